@@ -1,0 +1,40 @@
+#pragma once
+
+#include <dlfcn.h>
+
+#include <optional>
+
+#include "base/error.hpp"
+
+namespace nvmebalance {
+
+// A library that most runs never need. Linked in the usual way, it would cost each of them megabytes and milliseconds.
+// Derive from this, with a NVMEBALANCE_IMPORT for each function. It stays loaded, as its own libraries expect.
+class SharedLibrary {
+ public:
+  // Set if the library or one of its functions is missing. Then none may be called.
+  [[nodiscard]] const std::optional<Error>& error() const { return error_; }
+
+ protected:
+  explicit SharedLibrary(const char* name) : handle_{::dlopen(name, RTLD_NOW)} { note_failure(handle_); }
+
+  [[nodiscard]] void* address_of(const char* function) {
+    return error_ ? nullptr : note_failure(::dlsym(handle_, function));
+  }
+
+ private:
+  void* note_failure(void* found) {
+    if (found == nullptr) error_ = {.cause = ::dlerror()};
+    return found;
+  }
+
+  void* handle_;
+  std::optional<Error> error_;
+};
+
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares a name
+#define NVMEBALANCE_IMPORT(function) \
+  decltype(&::function) function = reinterpret_cast<decltype(&::function)>(address_of(#function))
+// NOLINTEND(bugprone-macro-parentheses)
+
+}  // namespace nvmebalance

@@ -1,0 +1,21 @@
+include(GoogleTest)
+
+set(NVMEBALANCE_CAPTURES ${PROJECT_SOURCE_DIR}/../shared/captures
+    CACHE PATH "Captures of real machines; the tests that read them are skipped without it")
+
+add_subdirectory(base)
+add_subdirectory(root)
+add_subdirectory(machine)
+add_subdirectory(topology)
+add_subdirectory(observe)
+add_subdirectory(capture)
+add_subdirectory(policy)
+add_subdirectory(history)
+add_subdirectory(plan)
+add_subdirectory(apply)
+add_subdirectory(report)
+add_subdirectory(commands)
+add_subdirectory(fleet)
+add_subdirectory(simulation)
+add_subdirectory(fuzz)
+add_subdirectory(vm)
