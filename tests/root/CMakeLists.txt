@@ -1,0 +1,1 @@
+nvmebalance_test(root SOURCES root_test.cpp LIBRARIES nb_machine)
