@@ -1,0 +1,44 @@
+pkg_check_modules(libbpf REQUIRED IMPORTED_TARGET libbpf>=1.0)
+find_program(BPF_CLANG NAMES clang-19 clang REQUIRED)
+find_program(BPFTOOL bpftool PATHS /usr/sbin /sbin REQUIRED)
+
+if(CMAKE_CXX_BYTE_ORDER STREQUAL BIG_ENDIAN)
+  set(bpf_target bpfeb)
+else()
+  set(bpf_target bpfel)
+endif()
+# The BPF target has no system headers of its own, so it borrows those of the C++ compiler.
+list(TRANSFORM CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES PREPEND -idirafter OUTPUT_VARIABLE bpf_includes)
+list(TRANSFORM libbpf_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE libbpf_includes)
+
+# `gen object` drops the DWARF and keeps the BTF.
+foreach(name probes latency)
+  add_custom_command(
+    OUTPUT ${name}.skel.h
+    BYPRODUCTS ${name}.debug.o ${name}.bpf.o
+    COMMAND ${BPF_CLANG} -target ${bpf_target} -O2 -g -Wall $<$<BOOL:${NVMEBALANCE_WERROR}>:-Werror>
+            -ffile-prefix-map=${PROJECT_SOURCE_DIR}=. ${libbpf_includes} ${bpf_includes}
+            -c ${CMAKE_CURRENT_SOURCE_DIR}/${name}.bpf.c -o ${name}.debug.o
+    COMMAND ${BPFTOOL} gen object ${name}.bpf.o ${name}.debug.o
+    COMMAND ${BPFTOOL} gen skeleton ${name}.bpf.o > ${name}.skel.h
+    DEPENDS ${name}.bpf.c kernel_types.bpf.h tally.bpf.h latency.bpf.h
+    COMMAND_EXPAND_LISTS VERBATIM)
+endforeach()
+
+nvmebalance_library(observe
+  SOURCES
+    activity.cpp
+    bpf_probes.cpp
+    disk_meters.cpp
+    interrupt_counts.cpp
+    latencies.cpp
+    observer.cpp
+    perf_counters.cpp
+    suppose.cpp
+    tallies.cpp
+    traffic.cpp
+    ${CMAKE_CURRENT_BINARY_DIR}/latency.skel.h
+    ${CMAKE_CURRENT_BINARY_DIR}/probes.skel.h
+  PUBLIC nb_machine
+  PRIVATE PkgConfig::libbpf)
+target_include_directories(nb_observe SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

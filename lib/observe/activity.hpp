@@ -1,0 +1,80 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "base/ids.hpp"
+
+namespace nvmebalance {
+
+using CpuRates = std::map<CpuId, double>;  // events per second on each CPU; idle CPUs are left out
+
+// Fewer requests a second than this are housekeeping, and not a load to follow.
+constexpr double least_busy_rate = 20;
+
+enum class ActivitySource {
+  None,
+  Bpf,         // every field
+  Perf,        // submitters by controller, and queues' interrupts
+  Interrupts,  // queues' interrupts only
+  Supposed,    // --submitters: submitters by controller
+};
+
+// "none", "bpf", "perf", "interrupts", "supposed"
+[[nodiscard]] std::string_view name_of(ActivitySource source);
+
+enum class ObserverChoice { Auto, Bpf, Counters, Off };
+
+// How much an observer is to see. The less, the less each request pays for it.
+enum class Attention { None, Submitters, All };
+
+struct QueueActivity {
+  CpuRates submitted;  // by the CPU that made each request
+  CpuRates handled;    // by the CPU that took each completion: the interrupt handler's, or the TCP worker's
+  CpuRates received;   // TCP: by the CPU that ran the receive path of the queue's socket
+};
+
+// Finished requests, by the disks' own statistics.
+struct Flow {
+  double requests = 0, bytes = 0;  // per second
+  double in_flight = 0;            // on average
+
+  [[nodiscard]] double latency() const { return requests > 0 ? in_flight / requests : 0; }  // the mean, in seconds
+  [[nodiscard]] Flow operator+(const Flow& other) const {
+    return {requests + other.requests, bytes + other.bytes, in_flight + other.in_flight};
+  }
+};
+
+struct Throughput {
+  Flow reads, writes;
+
+  [[nodiscard]] Flow both() const { return reads + writes; }
+  [[nodiscard]] Throughput operator+(const Throughput& other) const {
+    return {reads + other.reads, writes + other.writes};
+  }
+};
+
+struct ControllerActivity {
+  ActivitySource source = ActivitySource::None;
+  CpuRates submitted;  // all queues together
+  std::map<QueueId, QueueActivity> queues;
+  std::map<std::string, CpuRates> kernel_submitters;  // the part of `submitted` from kernel threads, by their name
+  double wire_bytes = 0;                              // TCP: per second in both directions, protocol headers included
+  std::map<std::string, double> processes;            // requests a second by the name of the process or kernel thread
+  Throughput throughput;
+};
+
+// What the machine did over the last sample.
+struct Activity {
+  ActivitySource source = ActivitySource::None;
+  std::string limitation;                                 // why a better source is not in use, if one is not
+  std::map<std::string, ControllerActivity> controllers;  // by name; an idle one that is watched has an empty entry
+  std::map<std::string, double> nic_bytes;                // per second in both directions, by interface
+  std::map<CpuId, double> cpu_busy;                       // 0 to 1; only on hosts with TCP controllers
+  double seconds = 0;                                     // the sample's length; 0 if it was not measured
+
+  void add_limitation(std::string_view text);
+};
+
+}  // namespace nvmebalance

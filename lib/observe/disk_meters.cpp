@@ -1,0 +1,36 @@
+#include "observe/disk_meters.hpp"
+
+namespace nvmebalance {
+
+Throughput DiskMeters::advance(const std::string& disk, Meters& meters, Time now) const {
+  const std::vector<double> totals = leading_numbers(root_->read(disk + "/stat").value_or(""));
+  if (totals.size() < meters.size()) return {};
+
+  const auto flow_from = [&](std::size_t first) {
+    enum Field { Requests, Merges, Sectors, Milliseconds };
+    const auto rate = [&](Field field) { return meters.at(first + field).advance(totals[first + field], now); };
+    const auto requests = rate(Requests);
+    const auto sectors = rate(Sectors);
+    const auto milliseconds = rate(Milliseconds);  // 32 bits, which a deep queue wraps within hours
+    return requests && sectors && milliseconds ? Flow{*requests, *sectors * 512, *milliseconds / 1000} : Flow{};
+  };
+  return {.reads = flow_from(0), .writes = flow_from(4)};
+}
+
+void DiskMeters::watch(const Snapshot& snapshot, Time now) {
+  auto known = std::exchange(disks_, {});
+  for (const Controller& controller : snapshot.controllers) {
+    for (const Disk& disk : controller.disks) {
+      Meters& meters = disks_[{controller.name, disk.path}] = known[{controller.name, disk.path}];
+      if (!meters.front().started()) static_cast<void>(advance(disk.path, meters, now));
+    }
+  }
+}
+
+std::map<std::string, Throughput> DiskMeters::sample(Time now) {
+  std::map<std::string, Throughput> sums;
+  for (auto& [disk, meters] : disks_) sums[disk.first] = sums[disk.first] + advance(disk.second, meters, now);
+  return sums;
+}
+
+}  // namespace nvmebalance

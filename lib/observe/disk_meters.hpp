@@ -1,0 +1,32 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <string>
+
+#include "machine/root.hpp"
+#include "machine/snapshot.hpp"
+#include "observe/activity.hpp"
+#include "observe/meter.hpp"
+
+namespace nvmebalance {
+
+// Throughput and latency, from the statistics that the block layer keeps anyway.
+class DiskMeters {
+ public:
+  explicit DiskMeters(const Root& root) : root_{&root} {}
+
+  void watch(const Snapshot& snapshot, Time now);
+  // By the controller's name: since the last sample, or since its disks were first watched.
+  [[nodiscard]] std::map<std::string, Throughput> sample(Time now);
+
+ private:
+  using Meters = std::array<Meter, 8>;  // one for each of the first fields of a stat file
+
+  [[nodiscard]] Throughput advance(const std::string& disk, Meters& meters, Time now) const;
+
+  const Root* root_;
+  std::map<std::pair<std::string, std::string>, Meters> disks_;  // by the controller's name and the disk's path
+};
+
+}  // namespace nvmebalance

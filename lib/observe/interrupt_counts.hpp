@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+
+#include "base/time.hpp"
+#include "machine/root.hpp"
+#include "machine/snapshot.hpp"
+#include "observe/activity.hpp"
+
+namespace nvmebalance {
+
+// How often each I/O vector fires on each CPU. Anybody may read that, on any root.
+class InterruptCounts {
+ public:
+  explicit InterruptCounts(const Root& root) : root_{&root} {}
+
+  void watch(const Snapshot& snapshot, Time now);
+  // Fills `handled`, and becomes the source of those controllers that have no better one.
+  void sample(Time now, Activity& activity);
+
+ private:
+  using Counts = std::map<CpuId, std::uint32_t>;  // without the zeros
+  class Reader;
+
+  struct Watched {
+    std::string controller;
+    QueueId queue{};
+    std::uint64_t incarnation = 0;
+    CpuSet thread_cpus;  // where its handler may run, if that is a thread
+    std::optional<Counts> counts;
+    Time since;
+  };
+
+  const Root* root_;
+  std::map<std::pair<std::string, IrqId>, Watched> vectors_;  // by the controller's key: drives can share an IRQ
+};
+
+}  // namespace nvmebalance

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+
+#include "base/handle.hpp"
+#include "machine/root.hpp"
+#include "machine/snapshot.hpp"
+#include "observe/activity.hpp"
+#include "observe/meter.hpp"
+
+namespace nvmebalance {
+
+// Counts each controller's requests on each CPU with perf counters on the block_getrq tracepoint.
+class PerfCounters {
+ public:
+  // Checks that the kernel will let us count. It counts nothing yet.
+  [[nodiscard]] static Result<PerfCounters> open(const Root& root);
+
+  void watch(const Snapshot& snapshot, Time now);
+  // Fills `submitted`, and becomes the source of the controllers that it counted.
+  void sample(Time now, Activity& activity);
+
+ private:
+  struct Counter {
+    FileDescriptor fd;
+    std::uint64_t id = 0;
+    Meter meter;
+  };
+  struct Watched {
+    std::string filter;
+    std::map<CpuId, Counter> counters;
+    std::optional<Error> refusal;
+  };
+
+  explicit PerfCounters(std::uint64_t tracepoint) : tracepoint_{tracepoint} {}
+  [[nodiscard]] Result<void> open_counter(Watched& watched, CpuId cpu, Time now);
+  void forget(CpuId cpu);
+
+  std::uint64_t tracepoint_;
+  // Reading a counter interrupts its CPU, so each CPU's counters form a group that one call reads.
+  std::map<CpuId, FileDescriptor> leaders_;
+  std::map<std::string, Watched> controllers_;  // by name
+};
+
+}  // namespace nvmebalance

@@ -1,0 +1,120 @@
+#include "observe/traffic.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.hpp"
+
+namespace nvmebalance {
+namespace {
+
+// Some NICs refresh their counters only once a second, so a shorter sample would show nothing or twice the truth.
+constexpr Duration shortest_traffic_sample{900};
+
+// What a NIC counts for the I/O in a disk's stat file. At 512 bytes a request, headers are a third of it.
+std::optional<double> bytes_on_the_wire(std::string_view stat) {
+  enum Field { Reads = 0, SectorsRead = 2, Writes = 4, SectorsWritten = 6, Discards = 11, Flushes = 15, Count = 17 };
+  constexpr double sector = 512;
+  constexpr double pdu_headers = 72 + 24 + 24;    // command, data and response
+  constexpr double frame_headers = 14 + 20 + 32;  // Ethernet, IP, and TCP with timestamps
+  constexpr double frame_payload = 1448;
+
+  auto fields = leading_numbers(stat);
+  if (fields.size() <= SectorsWritten) return std::nullopt;
+  fields.resize(Count);
+  const double requests = fields[Reads] + fields[Writes] + fields[Discards] + fields[Flushes];
+  const double data = (fields[SectorsRead] + fields[SectorsWritten]) * sector;
+  const double frames = 2 * requests + data / frame_payload;
+  return data + requests * pdu_headers + frames * frame_headers;
+}
+
+}  // namespace
+
+std::optional<double> Traffic::disk_rate(const std::string& path, Meter& meter, Time now) const {
+  const auto bytes = bytes_on_the_wire(root_->read(path + "/stat").value_or(""));
+  return bytes ? meter.advance(*bytes, now) : std::nullopt;
+}
+
+std::optional<double> Traffic::nic_rate(const std::string& name, Meter& meter, Time now) const {
+  const auto bytes = [&](std::string_view direction) {
+    const auto path = fmt::format("/sys/class/net/{}/statistics/{}_bytes", name, direction);
+    return parse_number<std::uint64_t>(root_->read(path).value_or(""));
+  };
+  const auto received = bytes("rx");
+  // Loopback counts each byte on its way out and again on its way in.
+  const auto sent = name == "lo" ? std::optional<std::uint64_t>{0} : bytes("tx");
+  if (!received || !sent) return std::nullopt;
+  return meter.advance(static_cast<double>(*received) + static_cast<double>(*sent), now);
+}
+
+std::map<CpuId, Traffic::Ticks> Traffic::read_ticks() const {
+  enum Field { User, Nice, System, Idle, IoWait, Irq, SoftIrq, Steal, Count };
+  const std::string stat = root_->read("/proc/stat").value_or("");
+  std::map<CpuId, Ticks> ticks;
+  for (const auto line : split(stat, "\n")) {
+    const auto label = line.substr(0, line.find(' '));
+    const auto cpu = number_after(label, "cpu");
+    if (!cpu || CpuId{*cpu} > highest_cpu) continue;
+    auto fields = leading_numbers(line.substr(label.size()));
+    fields.resize(Count);
+    ticks[CpuId{*cpu}] = {
+        .busy = fields[User] + fields[Nice] + fields[System] + fields[Irq] + fields[SoftIrq] + fields[Steal],
+        .idle = fields[Idle] + fields[IoWait]};
+  }
+  return ticks;
+}
+
+void Traffic::watch(const Snapshot& snapshot, Time now) {
+  auto known_disks = std::exchange(disks_, {});
+  auto known_nics = std::exchange(nics_, {});
+  if (std::ranges::count(snapshot.controllers, "tcp", &Controller::transport) == 0) {
+    ticks_.reset();
+    measured_at_.reset();
+    return;
+  }
+
+  for (const auto& controller : snapshot.controllers) {
+    if (controller.transport != "tcp") continue;
+    for (const auto& disk : controller.disks) {
+      auto& meter = disks_[{controller.name, disk.path}] = known_disks[{controller.name, disk.path}];
+      if (!meter.started()) static_cast<void>(disk_rate(disk.path, meter, now));
+    }
+  }
+  for (const auto& [name, nic] : snapshot.nics) {
+    auto& meter = nics_[name] = known_nics[name];
+    if (!meter.started()) static_cast<void>(nic_rate(name, meter, now));
+  }
+  if (!ticks_) ticks_ = read_ticks();
+}
+
+void Traffic::sample_bytes(Time now, Activity& activity) {
+  if (!ticks_) return;
+  if (!measured_at_ || now - *measured_at_ >= shortest_traffic_sample) {
+    measured_at_ = now;
+    wire_bytes_.clear();
+    nic_bytes_.clear();
+    for (auto& [disk, meter] : disks_) wire_bytes_[disk.first] += disk_rate(disk.second, meter, now).value_or(0);
+    for (auto& [name, meter] : nics_) {
+      if (const auto rate = nic_rate(name, meter, now)) nic_bytes_[name] = *rate;
+    }
+  }
+  activity.nic_bytes = nic_bytes_;
+  for (auto& [name, controller] : activity.controllers) {
+    if (const auto bytes = wire_bytes_.find(name); bytes != wire_bytes_.end()) controller.wire_bytes = bytes->second;
+  }
+}
+
+void Traffic::sample_cpus(Activity& activity) {
+  if (!ticks_) return;
+  const auto earlier = *std::exchange(ticks_, read_ticks());
+  for (const auto& [cpu, ticks] : *ticks_) {
+    const auto before = earlier.find(cpu);
+    if (before == earlier.end()) continue;
+    const double busy = std::max(ticks.busy - before->second.busy, 0.0);
+    const double idle = std::max(ticks.idle - before->second.idle, 0.0);  // iowait can run backwards
+    if (busy + idle > 0) activity.cpu_busy[cpu] = busy / (busy + idle);
+  }
+}
+
+}  // namespace nvmebalance

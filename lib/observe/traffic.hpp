@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "machine/root.hpp"
+#include "machine/snapshot.hpp"
+#include "observe/activity.hpp"
+#include "observe/meter.hpp"
+
+namespace nvmebalance {
+
+// How much of each NIC's traffic is NVMe-TCP, and how busy the CPUs are. It reads nothing on a host without NVMe-TCP.
+class Traffic {
+ public:
+  explicit Traffic(const Root& root) : root_{&root} {}
+
+  void watch(const Snapshot& snapshot, Time now);
+  // Fills `wire_bytes` and `nic_bytes`.
+  void sample_bytes(Time now, Activity& activity);
+  // Fills `cpu_busy`, from a file that is dear on a large host.
+  void sample_cpus(Activity& activity);
+
+ private:
+  struct Ticks {
+    double busy = 0, idle = 0;
+  };
+
+  [[nodiscard]] std::optional<double> disk_rate(const std::string& path, Meter& meter, Time now) const;
+  [[nodiscard]] std::optional<double> nic_rate(const std::string& name, Meter& meter, Time now) const;
+  [[nodiscard]] std::map<CpuId, Ticks> read_ticks() const;
+
+  const Root* root_;
+  std::map<std::pair<std::string, std::string>, Meter> disks_;  // by the controller's name and the disk's path
+  std::map<std::string, Meter> nics_;
+  std::optional<std::map<CpuId, Ticks>> ticks_;
+  std::optional<Time> measured_at_;
+  std::map<std::string, double> wire_bytes_, nic_bytes_;
+};
+
+}  // namespace nvmebalance

@@ -1,0 +1,67 @@
+#include <fmt/core.h>
+
+#include "observe/watched_host.hpp"
+
+namespace nvmebalance {
+namespace {
+
+FakeHost host_with_tcp() {
+  FakeHost host;
+  host.add_nic();
+  host.add_tcp_controller();
+  return host;
+}
+
+void set_reads(WatchedHost& watched, unsigned requests, unsigned sectors) {
+  watched.host.write("/sys/class/nvme/nvme0/nvme0c0n1/stat",
+                     fmt::format("  {} 0 {} 77 0 0 0 0 0 88 99 0 0 0 0 0 0", requests, sectors));
+}
+
+void set_nic_bytes(WatchedHost& watched, std::uint64_t received, std::uint64_t sent) {
+  watched.host.write("/sys/class/net/eth0/statistics/rx_bytes", std::to_string(received));
+  watched.host.write("/sys/class/net/eth0/statistics/tx_bytes", std::to_string(sent));
+}
+
+TEST(Traffic, CountsHeadersAsWellAsData) {
+  // A read's frames at an MTU of 1500: one with the command, then those with data and response.
+  const struct {
+    unsigned sectors;
+    double on_the_wire;
+  } cases[] = {{1, (66 + 72) + (66 + 24 + 512 + 24)}, {512, (66 + 72) + (182 * 66 + 24 + 262'144 + 24)}};
+  for (const auto& c : cases) {
+    WatchedHost watched{host_with_tcp()};
+    set_reads(watched, 5, 40);
+    watched.watch();
+    set_reads(watched, 5 + 200, 40 + 200 * c.sectors);
+    const auto seen = watched.pass_after(std::chrono::seconds{2}).controllers.at("nvme0");
+    EXPECT_NEAR(seen.wire_bytes / (100 * c.on_the_wire), 1, 0.05) << c.sectors;
+    EXPECT_EQ(seen.source, ActivitySource::None);
+  }
+}
+
+TEST(Traffic, AddsBothDirectionsOfANicAndSurvivesItsReset) {
+  WatchedHost watched{host_with_tcp()};
+  set_nic_bytes(watched, 5'000'000'000, 100);
+  watched.watch();
+  set_nic_bytes(watched, 5'000'003'000, 1100);
+  EXPECT_EQ(watched.pass_after(std::chrono::seconds{2}).nic_bytes.at("eth0"), 2000);
+  set_nic_bytes(watched, 10, 10);
+  EXPECT_FALSE(watched.pass_after(std::chrono::seconds{1}).nic_bytes.contains("eth0"));
+  set_nic_bytes(watched, 20, 15);
+  EXPECT_EQ(watched.pass_after(std::chrono::seconds{1}).nic_bytes.at("eth0"), 15);
+}
+
+TEST(Traffic, MeasuresBusyCpusOnlyOnAHostWithTcp) {
+  const auto busy_on = [](const FakeHost& host) {
+    WatchedHost watched{host};
+    watched.host.write("/proc/stat", "cpu  1 1 1 1\ncpu0 10 0 10 50 5 0 0 0 0 0\ncpu2 0 0 0 0 0 0 0 0\nintr 5 5");
+    watched.watch();
+    watched.host.write("/proc/stat", "cpu  2 2 2 2\ncpu0 20 0 50 65 15 5 20 0 7 0\ncpu2 0 0 0 100 0 0 0 0\ncpu3 9");
+    return watched.pass_after(std::chrono::seconds{1}).cpu_busy;
+  };
+  EXPECT_EQ(busy_on(host_with_tcp()), rates({{0, 0.75}, {2, 0}}));
+  EXPECT_EQ(busy_on(FakeHost::standard()), rates({}));
+}
+
+}  // namespace
+}  // namespace nvmebalance
