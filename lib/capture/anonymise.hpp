@@ -1,0 +1,13 @@
+#pragma once
+
+#include "capture/pseudonyms.hpp"
+#include "machine/memory_root.hpp"
+#include "observe/activity.hpp"
+
+namespace nvmebalance {
+
+// Without secrets, and with stand-ins for identifiers. docs/captures.md has the list.
+[[nodiscard]] MemoryRoot anonymise(const MemoryRoot& recording, Pseudonyms& pseudonyms);
+[[nodiscard]] Activity anonymise(Activity activity, Pseudonyms& pseudonyms);
+
+}  // namespace nvmebalance

@@ -1,0 +1,186 @@
+#include "capture/manifest.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <nlohmann/json.hpp>
+
+#include "base/text.hpp"
+#include "capture/limits.hpp"
+
+namespace nvmebalance {
+namespace {
+
+using Json = nlohmann::json;
+
+// Part of the stored format, so not borrowed from what reports print.
+constexpr std::array<std::pair<ActivitySource, std::string_view>, 5> stored_sources{{
+    {ActivitySource::None, "none"},
+    {ActivitySource::Bpf, "bpf"},
+    {ActivitySource::Perf, "perf"},
+    {ActivitySource::Interrupts, "interrupts"},
+    {ActivitySource::Supposed, "supposed"},
+}};
+
+// Far above any machine, and far below where sums overflow.
+constexpr double highest_rate = 1e15;
+
+Json encode(double rate) { return rate; }
+
+Json encode(ActivitySource source) {
+  return std::ranges::find(stored_sources, source, [](const auto& stored) { return stored.first; })->second;
+}
+
+Json encode(const QueueActivity& queue);
+Json encode(const ControllerActivity& controller);
+
+template <typename Key, typename Value>
+Json encode(const std::map<Key, Value>& map) {
+  Json object = Json::object();
+  for (const auto& [key, value] : map) {
+    if constexpr (std::is_enum_v<Key>) {
+      object[std::to_string(number(key))] = encode(value);
+    } else {
+      object[key] = encode(value);
+    }
+  }
+  return object;
+}
+
+Json encode(const QueueActivity& queue) {
+  return {
+      {"submitted", encode(queue.submitted)}, {"handled", encode(queue.handled)}, {"received", encode(queue.received)}};
+}
+
+Json encode(const ControllerActivity& controller) {
+  return {{"source", encode(controller.source)},
+          {"submitted", encode(controller.submitted)},
+          {"queues", encode(controller.queues)},
+          {"kernel_submitters", encode(controller.kernel_submitters)},
+          {"wire_bytes", controller.wire_bytes}};
+}
+
+Json encode(const Activity& activity) {
+  return {{"source", encode(activity.source)},
+          {"limitation", activity.limitation},
+          {"controllers", encode(activity.controllers)},
+          {"nic_bytes", encode(activity.nic_bytes)},
+          {"cpu_busy", encode(activity.cpu_busy)}};
+}
+
+// Keeps the first fault. A member that is missing keeps its default, and one that is unknown is passed over.
+class ActivityDecoder {
+ public:
+  std::optional<std::string> fault;
+
+  template <typename T>
+  void member(const Json& object, const std::string& name, T& out) {
+    if (!check(object.is_object(), "an object") || !object.contains(name)) return;
+    at_ = name;
+    decode(object.at(name), out);
+  }
+
+ private:
+  bool check(bool holds, std::string_view wanted) {
+    if (!holds && !fault) fault = fmt::format("expected {} at {}", wanted, quote(at_));
+    return holds;
+  }
+
+  void decode(const Json& json, double& rate) {
+    const double value = json.is_number() ? json.get<double>() : -1;
+    if (check(value >= 0 && value <= highest_rate, "a rate")) rate = value;
+  }
+
+  void decode(const Json& json, std::string& text) {
+    if (check(json.is_string(), "a string")) text = json.get<std::string>();
+  }
+
+  void decode(const Json& json, ActivitySource& source) {
+    std::string name;
+    decode(json, name);
+    const auto* found = std::ranges::find(stored_sources, name, [](const auto& stored) { return stored.second; });
+    if (check(found != stored_sources.end(), "the name of an observer")) source = found->first;
+  }
+
+  template <typename Key, typename Value>
+  void decode(const Json& json, std::map<Key, Value>& map) {
+    if (!check(json.is_object(), "an object")) return;
+    for (const auto& [key, value] : json.get_ref<const Json::object_t&>()) {
+      if (fault) return;
+      at_ = key;
+      if constexpr (std::is_enum_v<Key>) {
+        const auto id = parse_number<std::uint16_t>(key);
+        const bool fits = id && (std::is_same_v<Key, QueueId> || *id <= number(highest_cpu));
+        if (check(fits, "a CPU or queue number")) decode(value, map[Key{*id}]);
+      } else {
+        decode(value, map[key]);
+      }
+    }
+  }
+
+  void decode(const Json& json, QueueActivity& queue) {
+    member(json, "submitted", queue.submitted);
+    member(json, "handled", queue.handled);
+    member(json, "received", queue.received);
+  }
+
+  void decode(const Json& json, ControllerActivity& controller) {
+    member(json, "source", controller.source);
+    member(json, "submitted", controller.submitted);
+    member(json, "queues", controller.queues);
+    member(json, "kernel_submitters", controller.kernel_submitters);
+    member(json, "wire_bytes", controller.wire_bytes);
+  }
+
+  void decode(const Json& json, std::optional<Activity>& recorded) {
+    if (json.is_null()) return;
+    Activity& activity = recorded.emplace();
+    member(json, "source", activity.source);
+    member(json, "limitation", activity.limitation);
+    member(json, "controllers", activity.controllers);
+    member(json, "nic_bytes", activity.nic_bytes);
+    member(json, "cpu_busy", activity.cpu_busy);
+  }
+
+  std::string at_;
+};
+
+}  // namespace
+
+void add_manifest(MemoryRoot& tree, const std::optional<Activity>& activity) {
+  const Json manifest{{"version", capture_version}, {"activity", activity ? encode(*activity) : Json{}}};
+  tree.add_file(manifest_path, manifest.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n');
+}
+
+Result<std::optional<Activity>> read_manifest(const Root& root) {
+  std::optional<Activity> activity;
+  if (!root.exists(manifest_path)) return activity;
+  const auto refuse = [](std::string_view cause) { return failure(manifest_path.substr(1), cause); };
+
+  const auto text = root.read(manifest_path);
+  if (!text) return refuse(text.error().cause);
+  const auto opens = [](char c) { return c == '{' || c == '['; };
+  if (text->size() > archive_limit::manifest_size ||
+      std::cmp_greater(std::ranges::count_if(*text, opens), archive_limit::manifest_objects)) {
+    return refuse(fmt::format("past the limit of {} MiB or {} objects",
+                              archive_limit::manifest_size / archive_limit::mebibyte, archive_limit::manifest_objects));
+  }
+
+  const Json manifest = Json::parse(*text, nullptr, false);
+  if (!manifest.is_object()) return refuse("not a JSON object");
+  const auto stated = manifest.find("version");
+  const auto version = stated != manifest.end() && stated->is_number_unsigned() ? stated->get<std::uint64_t>() : 0;
+  if (version == 0) return refuse("no format version");
+  if (version > capture_version) {
+    return refuse(fmt::format("format version {} needs a newer nvmebalance; this one reads version {}", version,
+                              capture_version));
+  }
+
+  ActivityDecoder decoder;
+  decoder.member(manifest, "activity", activity);
+  if (decoder.fault) return refuse(*decoder.fault);
+  return activity;
+}
+
+}  // namespace nvmebalance
