@@ -1,0 +1,14 @@
+find_package(yaml-cpp REQUIRED)
+
+nvmebalance_library(policy
+  SOURCES
+    document.cpp
+    encoding.cpp
+    format.cpp
+    load.cpp
+    parse.cpp
+    policy.cpp
+    spelling.cpp
+    values.cpp
+  PUBLIC nb_base
+  PRIVATE yaml-cpp)

@@ -1,0 +1,80 @@
+#include "policy/load.hpp"
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+
+#include "base/handle.hpp"
+#include "base/text.hpp"
+#include "policy/limits.hpp"
+
+namespace nvmebalance {
+namespace {
+
+constexpr std::string_view top_directory = "/etc/nvmebalance";
+constexpr std::string_view main_file = "/etc/nvmebalance/policy.yaml";
+constexpr std::string_view drop_in_directory = "/etc/nvmebalance/policy.d";
+
+// Stops just past the limit, since the file may be a pipe or a device with no end.
+Result<std::string> read_limited(const std::string& file) {
+  const Handle<std::FILE, std::fclose> stream{std::fopen(file.c_str(), "re")};
+  std::string text(policy_limits::bytes + 1, '\0');
+  if (stream) text.resize(std::fread(text.data(), 1, text.size(), stream.get()));
+  if (stream && std::ferror(stream.get()) == 0) return text;
+  const int cause = errno;
+  return system_failure(file.empty() ? "''" : printable(file), cause);
+}
+
+// A file that is there but cannot be read is an error: the defaults may be just what it forbids.
+template <typename T>
+bool is_absent(const Result<T>& result) {
+  return !result && result.error().code == std::errc::no_such_file_or_directory;
+}
+
+bool is_dangling_link(const Root& root, std::string_view path) {
+  if (!is_absent(root.status(path))) return false;
+  const auto slash = path.rfind('/');
+  const auto names = root.list(path.substr(0, slash));
+  return names && std::ranges::count(*names, path.substr(slash + 1)) > 0;
+}
+
+Result<std::vector<std::string>> default_files(const Root& root) {
+  for (const std::string_view path : {top_directory, main_file, drop_in_directory}) {
+    if (is_dangling_link(root, path)) return failure(path, "a link that leads nowhere");
+  }
+  std::vector<std::string> files;
+  if (!is_absent(root.status(main_file))) files.emplace_back(main_file);
+  const auto names = root.list(drop_in_directory);
+  if (is_absent(names)) return files;
+  if (!names) return failure(names);
+  for (const std::string& name : *names) {
+    if (name.ends_with(".yaml") && !name.starts_with('.')) files.push_back(std::string{drop_in_directory} + '/' + name);
+  }
+  return files;
+}
+
+}  // namespace
+
+Result<LoadedPolicy> load_policy_file(const std::string& file) {
+  const auto text = read_limited(file);
+  if (!text) return failure(text);
+  auto policy = parse_policy(*text, file);
+  if (!policy) return failure(policy);
+  return LoadedPolicy{std::move(*policy), {file}};
+}
+
+Result<LoadedPolicy> load_default_policy(const Root& root) {
+  auto files = default_files(root);
+  if (!files) return failure(files);
+  LoadedPolicy loaded{.files = std::move(*files)};
+  for (const std::string& file : loaded.files) {
+    const auto text = root.read(file);
+    if (!text) return failure(text);
+    auto policy = parse_policy(*text, file, std::move(loaded.policy));
+    if (!policy) return failure(policy);
+    loaded.policy = std::move(*policy);
+  }
+  return loaded;
+}
+
+}  // namespace nvmebalance
