@@ -1,0 +1,127 @@
+#include "history/guard.hpp"
+
+#include <algorithm>
+
+namespace nvmebalance {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr double fewest_requests = 500;
+constexpr double fewest_requests_in_a_hearing = 25;  // or the worst harm would leave nothing to judge by
+constexpr std::size_t fewest_samples_before = 3;
+constexpr std::size_t most_samples_before = 6;
+constexpr std::size_t samples_after = 8;
+constexpr Duration longest_gap_in_samples = 3s;
+constexpr Duration longest_hearing = 8s;
+
+// Noise of any size is this consistent in under 2% of hearings.
+constexpr double clear_consistency = 0.9;
+constexpr double clear_slowdown = 1.06;
+constexpr double least_recovery = 1.02;
+
+constexpr Duration first_veto = 5min;
+constexpr Duration longest_veto = 4h;
+constexpr Duration longest_burst = 5s;
+constexpr double share_that_makes_a_new_load = 0.5;
+
+}  // namespace
+
+void Guard::note_samples(const std::map<std::string, LoadSample>& samples, Time now) {
+  std::erase_if(recent_, [&](const auto& entry) { return now - entry.second.latest > longest_gap_in_samples; });
+  std::erase_if(vetoes_, [&](const auto& entry) { return now - entry.second.until > longest_veto; });
+  for (const auto& [controller, sample] : samples) {
+    if (sample.is_telling(hearings_.contains(controller) ? fewest_requests_in_a_hearing : fewest_requests))
+      take(controller, sample, now);
+  }
+
+  for (auto& [controller, hearing] : std::exchange(hearings_, {})) {
+    // After half the samples, the rest may be unable to make it a clear slowdown.
+    const auto so_far = hearing.after.size() >= samples_after / 2 && !hearing.is_of_undoing
+                            ? slowdown_between(hearing.before, hearing.after)
+                            : std::nullopt;
+    const bool is_cleared = so_far && (so_far->consistency + 1) / 2 < clear_consistency;
+    const bool is_over = is_cleared || hearing.after.size() >= samples_after || now >= hearing.deadline;
+    auto next = is_over ? conclude(controller, hearing, now) : std::move(hearing);
+    if (next) hearings_.emplace(controller, std::move(*next));
+  }
+}
+
+void Guard::take(const std::string& controller, const LoadSample& sample, Time now) {
+  for (auto& [setting, veto] : vetoes_) {
+    if (veto.controller != controller) continue;
+    if (share_moved(sample.submitters, veto.submitters) <= share_that_makes_a_new_load) {
+      veto.load_away_since.reset();
+    } else if (!veto.load_away_since) {
+      veto.load_away_since = now;
+    } else if (now - *veto.load_away_since >= longest_burst) {
+      veto.until = std::min(veto.until, now);
+    }
+  }
+
+  if (const auto found = hearings_.find(controller); found != hearings_.end()) {
+    Hearing& hearing = found->second;
+    if (hearing.samples_to_skip > 0) {
+      --hearing.samples_to_skip;
+      return;
+    }
+    hearing.after.push_back(sample);
+  }
+
+  Recent& recent = recent_[controller];
+  recent.latest = now;
+  recent.samples.push_back(sample);
+  if (recent.samples.size() > most_samples_before) recent.samples.erase(recent.samples.begin());
+}
+
+std::optional<Guard::Hearing> Guard::conclude(const std::string& controller, const Hearing& hearing, Time now) {
+  if (hearing.is_of_undoing) {
+    // If undoing did not help, the move was not the cause.
+    const auto recovery = slowdown_between(hearing.after, hearing.before);
+    if (recovery && recovery->ratio < least_recovery) {
+      std::erase_if(vetoes_,
+                    [&](const auto& entry) { return hearing.previous.contains(entry.first) && !entry.second.undo_to; });
+    }
+    return std::nullopt;
+  }
+
+  const auto slowdown = slowdown_between(hearing.before, hearing.after);
+  if (!slowdown || slowdown->ratio < clear_slowdown || slowdown->consistency < clear_consistency) return std::nullopt;
+  for (const auto& [setting, previous] : hearing.previous) {
+    const Duration length = std::clamp(2 * vetoes_[setting].length, first_veto, longest_veto);
+    vetoes_[setting] = {controller, previous, slowdown->ratio, hearing.before.back().submitters, now + length, length};
+  }
+  recent_.erase(controller);
+  // The next pass undoes it.
+  return Hearing{hearing.previous, hearing.after, {}, 2, now + longest_hearing, true};
+}
+
+void Guard::note_move(const SettingId& setting, const std::string& controller, const std::string& previous, Time now) {
+  Recent recent = std::exchange(recent_[controller], {});
+  if (recent.samples.size() >= fewest_samples_before && now - recent.latest <= longest_gap_in_samples) {
+    // Moves for one load that come in quick succession stand or fall together.
+    Hearing& open = hearings_[controller];
+    const bool is_for_this_load = !open.is_of_undoing && slowdown_between(open.before, recent.samples);
+    if (!is_for_this_load) open = {.before = std::move(recent.samples)};
+  }
+
+  const auto found = hearings_.find(controller);
+  if (found == hearings_.end() || found->second.is_of_undoing) return;
+  Hearing& hearing = found->second;
+  hearing.previous.try_emplace(setting, previous);
+  hearing.after.clear();
+  hearing.samples_to_skip = 1;
+  hearing.deadline = now + longest_hearing;
+}
+
+void Guard::note_written(const SettingId& setting) {
+  if (const auto veto = vetoes_.find(setting); veto != vetoes_.end()) veto->second.undo_to.reset();
+}
+
+std::map<SettingId, Veto> Guard::vetoes_in_force(Time now) const {
+  std::map<SettingId, Veto> in_force = vetoes_;
+  std::erase_if(in_force, [&](const auto& entry) { return entry.second.until <= now || entry.second.load_away_since; });
+  return in_force;
+}
+
+}  // namespace nvmebalance

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "history/guard.hpp"
+#include "history/ledger.hpp"
+#include "history/pacing.hpp"
+
+namespace nvmebalance {
+
+struct History {
+  Ledger ledger;  // reviewed against the snapshot that is being planned
+  Pacing pacing;
+  Guard guard;
+  std::set<IrqId> lingering_bans;  // the operator's, which outlast a restart of irqbalance
+};
+
+}  // namespace nvmebalance

@@ -1,0 +1,82 @@
+#include "history/pacing.hpp"
+
+#include <algorithm>
+
+namespace nvmebalance {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Four half-second samples in a row.
+constexpr Duration daemon_patience = 1500ms;
+
+// A setting may follow a burst of real changes at once, but one that keeps flapping slows to a write each 15 s.
+constexpr Duration debt_of_a_write = 15s;
+constexpr Duration most_debt = 20 * debt_of_a_write;
+
+constexpr Duration first_backoff = 1s;
+constexpr Duration longest_backoff = 5min;
+constexpr Duration full_cpu_rest = 5min;
+
+}  // namespace
+
+Pacing Pacing::patient() {
+  Pacing pacing;
+  pacing.patience_ = daemon_patience;
+  return pacing;
+}
+
+void Pacing::note_wanted(const std::set<SettingId>& wanted, Time now) {
+  std::erase_if(wanted_since_, [&](const auto& entry) { return !wanted.contains(entry.first); });
+  for (const SettingId& setting : wanted) wanted_since_.emplace(setting, now);
+
+  // Devices come and go for as long as the daemon runs, so forget what no longer matters.
+  std::erase_if(paid_off_at_, [&](const auto& entry) { return entry.second <= now; });
+  std::erase_if(backoffs_, [&](const auto& entry) { return entry.second.until + longest_backoff <= now; });
+}
+
+void Pacing::note_written(const SettingId& setting, Time now) {
+  wanted_since_.erase(setting);
+  backoffs_.erase(setting);
+  Time& paid_off_at = paid_off_at_[setting];
+  paid_off_at = std::clamp(paid_off_at, now, now + most_debt) + debt_of_a_write;
+}
+
+void Pacing::note_failed(const SettingId& setting, Time now) {
+  Backoff& backoff = backoffs_[setting];
+  backoff.length = std::clamp(2 * backoff.length, first_backoff, longest_backoff);
+  backoff.until = now + backoff.length;
+}
+
+void Pacing::note_no_free_vector(const CpuSet& cpus, Time now) {
+  for (const CpuId cpu : cpus) full_until_[cpu] = now + full_cpu_rest;
+}
+
+bool Pacing::has_lasted(const SettingId& setting, Time now) const {
+  const auto since = wanted_since_.find(setting);
+  return now - (since == wanted_since_.end() ? now : since->second) >= patience_;
+}
+
+bool Pacing::awaits_any(Time now) const {
+  return std::ranges::any_of(wanted_since_, [&](const auto& entry) { return now - entry.second < patience_; });
+}
+
+bool Pacing::moved_too_often(const SettingId& setting, Time now) const {
+  const auto paid_off_at = paid_off_at_.find(setting);
+  return paid_off_at != paid_off_at_.end() && paid_off_at->second - now >= most_debt;
+}
+
+bool Pacing::failed_lately(const SettingId& setting, Time now) const {
+  const auto backoff = backoffs_.find(setting);
+  return backoff != backoffs_.end() && now < backoff->second.until;
+}
+
+CpuSet Pacing::cpus_without_free_vector(Time now) const {
+  CpuSet full;
+  for (const auto& [cpu, until] : full_until_) {
+    if (now < until) full.insert(cpu);
+  }
+  return full;
+}
+
+}  // namespace nvmebalance

@@ -1,0 +1,26 @@
+nvmebalance_library(plan
+  SOURCES
+    bans.cpp
+    completions.cpp
+    dependence.cpp
+    fabric_advice.cpp
+    interrupts.cpp
+    lessons.cpp
+    locality.cpp
+    movers.cpp
+    network.cpp
+    pcie_advice.cpp
+    placement.cpp
+    plan.cpp
+    positions.cpp
+    reason.cpp
+    shares.cpp
+    shift.cpp
+    situation.cpp
+    summary.cpp
+    tcp_advice.cpp
+    traffic.cpp
+    use_advice.cpp
+    wishes.cpp
+    workers.cpp
+  PUBLIC nb_history nb_observe nb_policy nb_topology)

@@ -1,0 +1,66 @@
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "plan/advice.hpp"
+
+namespace nvmebalance {
+namespace {
+
+constexpr double saturated = 0.9;
+
+void advise_on_piles(const Situation& situation, const Wishes& wishes, Counsel& counsel) {
+  if (situation.snapshot.tcp_workers.unbound) return;
+  const Positions planned{situation, wishes, When::Planned};
+  std::map<CpuId, std::set<std::string>> controllers_on;
+  for (const Subject& subject : situation.subjects) {
+    for (const QueueLoad& load : subject.queues) {
+      if (!subject.is_tcp() || !load.is_busy()) continue;
+      for (const auto& [cpu, rate] : planned.handler(subject, load))
+        controllers_on[cpu].insert(subject.controller->name);
+    }
+  }
+  for (const auto& [cpu, busy] : situation.activity.cpu_busy) {
+    const std::size_t count = controllers_on[cpu].size();
+    if (busy < saturated || count < 2) continue;
+    counsel.remedies.push_back(
+        {.id = "workers-piled",
+         .text = fmt::format(
+             "The workers of {} controllers share CPU {}, which is saturated. Connect them with more I/O queues "
+             "and spread the load over more CPUs{}.",
+             count, number(cpu),
+             situation.snapshot.tcp_workers.can_be_unbound ? ", or load nvme_tcp with wq_unbound=Y" : "")});
+  }
+}
+
+// To the kernel, every TCP path is as near as any other, so this policy picks the same one for all nodes.
+void advise_on_paths(const Situation& situation, Counsel& counsel) {
+  std::map<std::string, Wishes::Subjects> paths_of;
+  for (const Subject& subject : situation.subjects) {
+    const Controller& controller = *subject.controller;
+    if (subject.is_tcp() && controller.is_live() && controller.iopolicy == "numa" && !controller.subsystem.empty()) {
+      paths_of[controller.subsystem].push_back(&subject);
+    }
+  }
+  for (auto& [subsystem, paths] : paths_of) {
+    const std::size_t count = paths.size();
+    std::erase_if(paths, [](const Subject* path) { return !path->is_busy(); });
+    if (count < 2 || paths.size() != 1 || !paths.front()->is_ours()) continue;
+    const NodeShares submitters = situation.shares(paths.front()->submitted);
+    if (submitters.empty() || leader(submitters, good_locality)) continue;
+    counsel.remedies.push_back(
+        {paths.front()->controller->name, "iopolicy-numa",
+         fmt::format("With iopolicy=numa every node uses this one of the {} paths. If the others are optimized too, "
+                     "round-robin uses them all.",
+                     count),
+         "echo round-robin > " + shell_word("/sys/class/nvme-subsystem/" + subsystem + "/iopolicy")});
+  }
+}
+
+}  // namespace
+
+void advise_on_fabric(const Situation& situation, const Wishes& wishes, Counsel& counsel) {
+  advise_on_piles(situation, wishes, counsel);
+  advise_on_paths(situation, counsel);
+}
+
+}  // namespace nvmebalance

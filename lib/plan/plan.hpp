@@ -1,0 +1,93 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "history/history.hpp"
+#include "machine/snapshot.hpp"
+#include "observe/activity.hpp"
+#include "plan/reason.hpp"
+#include "policy/policy.hpp"
+#include "topology/device_node.hpp"
+
+namespace nvmebalance {
+
+enum class Verdict { Optimal, Unknown, NeedsOperator, Fixable };  // the later, the more it calls for attention
+
+[[nodiscard]] std::string_view name_of(Verdict verdict);
+
+struct Change {
+  SettingId setting;
+  std::string controller;  // empty if it serves several, or none any more
+  std::optional<std::string> path;
+  std::string from, to;  // as Setting::value
+  Reason reason{};
+
+  bool operator==(const Change&) const = default;
+};
+
+struct Advice {
+  std::string controller;  // empty if it is about the host
+  std::string id;
+  std::string text;
+  std::optional<std::string> command;  // for a root shell
+
+  bool operator==(const Advice&) const = default;
+};
+
+enum class Part { Interrupt, Completion, Worker, Receive };
+
+[[nodiscard]] std::string_view name_of(Part part);
+
+// Shares of the finishing work that run on the submitter's node, from 0 to 1.
+struct Locality {
+  std::optional<double> overall;
+  std::map<Part, std::optional<double>> parts;  // those that apply to the transport
+};
+
+struct QueuePlan {
+  QueueId id{};
+  std::optional<bool> managed;  // what the snapshot shows, and what writes have taught
+  CpuSet runs_on;               // the vector, or the TCP worker; empty if unknown
+  CpuSet planned;               // where it will be: `runs_on` if nothing changes
+  bool move_pending = false;    // the kernel has a new mask, and acts on it at the next interrupt
+  Reason reason{};
+};
+
+struct ControllerPlan {
+  Verdict verdict{};
+  DeviceNode node;
+  std::optional<NodeId> effective_node;
+  Strategy strategy{};
+  ActivitySource submitters_source{};
+  CpuSet submitters;
+  std::map<NodeId, double> submitters_by_node;  // shares; empty if it is idle or they are unknown
+  bool idle = false;                            // it was watched, and did next to nothing
+  Locality now, planned;
+  std::vector<QueuePlan> queues;          // one for each of Controller::queues
+  std::optional<double> rate;             // requests a second, if they were counted
+  std::map<NodeId, double> work_by_node;  // shares of the interrupt handlers or the TCP workers, as things are
+};
+
+struct Plan {
+  Verdict verdict{};
+  std::vector<ControllerPlan> controllers;  // one for each of Snapshot::controllers
+  std::vector<Change> changes;              // to be written now, in this order
+  std::vector<Change> withheld;  // wanted, but kept back by `mode: observe`, by pacing or by a deaf irqbalance
+  std::vector<Advice> advice;
+  // For Pacing::note_wanted: what nothing but its wait holds back. So each move rests on fresh samples, as the guard
+  // needs.
+  std::set<SettingId> ripening;
+  bool depends_on_load = false;  // another load could call for another plan
+
+  [[nodiscard]] std::set<SettingId> wanted() const;
+};
+
+// Pure: the same input gives the same plan, and planning on its result changes nothing.
+[[nodiscard]] Plan make_plan(const Snapshot& snapshot, const Activity& activity, const Policy& policy,
+                             const History& history = {}, Time now = {});
+
+}  // namespace nvmebalance

@@ -1,0 +1,146 @@
+#include "plan/situation.hpp"
+
+#include <algorithm>
+#include <limits>
+
+namespace nvmebalance {
+namespace {
+
+// Below this lead, the node that submits most changes with the noise.
+constexpr double clear_lead = 0.7;
+
+// A CPU may be in several queues, one for reads and one for writes: their interrupts show which it uses.
+void share_out(const CpuRates& submitted, std::vector<QueueLoad>& loads) {
+  std::map<CpuId, std::vector<QueueLoad*>> queues_of;
+  for (QueueLoad& load : loads) {
+    if (load.is_admin() || load.queue->polled) continue;
+    for (const CpuId cpu : load.cpus) queues_of[cpu].push_back(&load);
+  }
+  const auto weight = [](const QueueLoad* load) { return total(load->handled) + 1; };
+  for (const auto& [cpu, rate] : submitted) {
+    double all = 0;
+    for (const QueueLoad* load : queues_of[cpu]) all += weight(load);
+    for (QueueLoad* load : queues_of[cpu]) load->submitted[cpu] = rate * weight(load) / all;
+  }
+}
+
+std::vector<QueueLoad> loads_of(const Controller& controller, const ControllerActivity& seen,
+                                const Processors& processors) {
+  std::vector<QueueLoad> loads;
+  loads.reserve(controller.queues.size());
+  for (const Queue& queue : controller.queues) {
+    QueueLoad& load = loads.emplace_back(QueueLoad{.queue = &queue, .cpus = queue.cpus & processors.online});
+    const auto found = seen.queues.find(queue.id);
+    if (found == seen.queues.end() || load.is_admin()) continue;
+    load.submitted = found->second.submitted;
+    load.handled = found->second.handled;
+    load.received = found->second.received;
+  }
+  if (seen.source == ActivitySource::Perf || seen.source == ActivitySource::Supposed) share_out(seen.submitted, loads);
+
+  for (QueueLoad& load : loads) {
+    load.rate = total(load.submitted);
+    if (seen.source == ActivitySource::Interrupts) {
+      // Interrupts tell which queue is busy, and so the submitters' node only if the queue has just one.
+      load.rate = total(load.handled);
+      if (!spans_nodes(processors, load.cpus)) load.submitted = evenly(load.cpus, load.rate);
+    }
+    if (load.rate <= 0) load.submitted.clear();
+  }
+  return loads;
+}
+
+void add_activity(Subject& subject, const Situation& situation) {
+  const auto found = situation.activity.controllers.find(subject.controller->name);
+  if (found != situation.activity.controllers.end() && found->second.source != ActivitySource::None) {
+    subject.activity = &found->second;
+  }
+  const ControllerActivity nothing;
+  const ControllerActivity& seen = subject.activity ? *subject.activity : nothing;
+  subject.queues = loads_of(*subject.controller, seen, situation.processors);
+
+  subject.submitted = seen.submitted;
+  subject.rate = total(seen.submitted);
+  if (seen.source == ActivitySource::Interrupts) {
+    for (const QueueLoad& load : subject.queues) {
+      subject.rate += load.rate;
+      add(subject.submitted, load.submitted);
+    }
+    const auto is_unknown = [](const QueueLoad& load) { return load.is_busy() && load.submitted.empty(); };
+    if (std::ranges::any_of(subject.queues, is_unknown)) subject.submitted.clear();
+    // They show nothing at all of a controller without vectors.
+    if (!subject.is_pcie()) subject.activity = nullptr;
+  }
+  if (!subject.is_busy()) subject.submitted.clear();
+}
+
+Subject subject_of(const Controller& controller, const Situation& situation) {
+  const Processors& processors = situation.processors;
+  const Rule* rule = situation.policy.rule_for(controller);
+  Subject subject{.controller = &controller, .rule = rule};
+  subject.strategy = rule && rule->strategy ? *rule->strategy : situation.policy.strategy;
+
+  subject.allowed = processors.online - processors.isolated - situation.policy.exclude_cpus;
+  if (rule && rule->cpus) subject.allowed &= *rule->cpus;
+  const TcpWorkers& workers = situation.snapshot.tcp_workers;
+  if (subject.is_tcp() && workers.unbound && workers.host_limit) subject.allowed &= *workers.host_limit;
+  subject.allowed_for_irqs = subject.allowed - processors.reserved;
+
+  add_activity(subject, situation);
+
+  const NodeShares submitters = situation.shares(subject.submitted);
+  subject.node = node_of(situation.snapshot, controller, rule ? rule->node : std::nullopt);
+  subject.effective_node = effective_node(subject.node, leader(submitters));
+  if (subject.node.is_trusted() || submitters.empty() || leader(submitters, clear_lead)) {
+    subject.home = subject.effective_node;
+  }
+  return subject;
+}
+
+// The members of `cpus` for which `distance` is least.
+CpuSet least_distant(const CpuSet& cpus, const auto& distance) {
+  CpuSet best;
+  double least = std::numeric_limits<double>::infinity();
+  for (const CpuId cpu : cpus) {
+    const double here = distance(cpu);
+    if (here < least) best = {};
+    if (here <= least) best.insert(cpu);
+    least = std::min(least, here);
+  }
+  return best;
+}
+
+}  // namespace
+
+Situation::Situation(const Snapshot& machine, const Activity& seen, const Policy& rules, const History& past, Time time)
+    : snapshot{machine},
+      processors{machine.processors},
+      activity{seen},
+      policy{rules},
+      history{past},
+      now{time},
+      distances{machine.processors} {
+  for (const Controller& controller : machine.controllers) subjects.push_back(subject_of(controller, *this));
+}
+
+CpuSet Situation::nearest(const CpuSet& allowed, const CpuSet& cpus) const {
+  std::map<std::optional<NodeId>, CpuId> one_of_each_node;
+  for (const CpuId cpu : cpus& processors.online) one_of_each_node.emplace(processors.node_of(cpu), cpu);
+  CpuSet near;
+  for (const auto& entry : one_of_each_node) {
+    near |= least_distant(
+        allowed, [&](CpuId cpu) { return std::max(distances.between(entry.second, cpu), Distances::same_node); });
+  }
+  return near;
+}
+
+CpuSet Situation::nearest(const CpuSet& allowed, NodeId node) const {
+  if (const CpuSet cpus = processors.online_cpus_of(node); !cpus.empty()) return nearest(allowed, cpus);
+  const Node* from = processors.find_node(node);
+  return least_distant(allowed, [&](CpuId cpu) {
+    const auto to = processors.node_of(cpu);
+    return from && to && from->distances.contains(*to) ? from->distances.at(*to) : std::numeric_limits<unsigned>::max();
+  });
+}
+
+}  // namespace nvmebalance

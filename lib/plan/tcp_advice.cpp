@@ -1,0 +1,146 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "plan/advice.hpp"
+#include "plan/locality.hpp"
+#include "plan/stages.hpp"
+
+namespace nvmebalance {
+namespace {
+
+std::string reconnect_command(const Controller& controller, std::size_t queues) {
+  const Connection& connection = *controller.connection;
+  std::string command =
+      fmt::format("nvme disconnect --device={} && nvme connect --transport=tcp", shell_word(controller.name));
+  for (const auto& [option, value] : {std::pair{"traddr", &connection.traddr},
+                                      {"trsvcid", &connection.trsvcid},
+                                      {"nqn", &controller.nqn},
+                                      {"host-traddr", &connection.host_traddr},
+                                      {"host-iface", &connection.host_iface},
+                                      {"hostnqn", &connection.hostnqn},
+                                      {"hostid", &connection.hostid}}) {
+    if (!value->empty()) command += fmt::format(" --{}={}", option, shell_word(*value));
+  }
+  for (const std::string& option : connection.options) command += " " + shell_word(option);
+  return command + fmt::format(" --nr-io-queues={}", queues);
+}
+
+class WorkerAdviser {
+ public:
+  WorkerAdviser(const Situation& situation, const Wishes& wishes, const Subject& subject, Counsel& counsel)
+      : situation_{situation}, wishes_{wishes}, subject_{subject}, controller_{*subject.controller}, counsel_{counsel} {
+    const Positions planned{situation, wishes, When::Planned};
+    for (const QueueLoad& load : subject.queues) {
+      if (load.is_admin()) continue;
+      ++queues_;
+      const CpuSet worker = cpus_of(planned.handler(subject, load));
+      if (load.is_busy()) workers_ |= worker;
+      beside_worker_ |= load.cpus & situation.nearest(situation.processors.online, worker);
+    }
+  }
+
+  void advise() {
+    const TcpWorkers& workers = situation_.snapshot.tcp_workers;
+    const bool has_io_cpu =
+        std::ranges::any_of(controller_.queues, [](const Queue& queue) { return queue.io_cpu.has_value(); });
+    if (workers.unbound || (has_io_cpu && situation_.policy.irreversible)) {
+      if (!leader(situation_.shares(subject_.submitted), good_locality)) {
+        const auto most = leader(situation_.shares(subject_.submitted));
+        beside_worker_ = most ? situation_.nearest(subject_.allowed, *most) : CpuSet{};
+        more_queues("Several nodes submit to one queue, and its worker can be on only one.");
+      }
+      return;
+    }
+    if (workers.cpu_affinity_list && wishes_.is_claimed(*workers.cpu_affinity_list)) {
+      return give("reconnect",
+                  "The worker takes its CPU from cpu_affinity_list only when it connects. This stalls I/O briefly.",
+                  "nvme reset " + shell_word("/dev/" + controller_.name));
+    }
+
+    const std::string problem = fmt::format("The worker is remote: the kernel binds it to CPU{} {}.",
+                                            workers_.size() > 1 ? "s" : "", workers_.list());
+    more_queues(problem);
+    if (has_io_cpu) {
+      give("allow-io-cpu",
+           "This kernel can move a queue's worker, but never takes that choice back. To let us, set irreversible: "
+           "true.");
+    } else if (workers.can_be_unbound) {
+      give("unbound-workqueue",
+           "With an unbound workqueue the worker can follow the load, however few the queues. That costs the inline "
+           "send, a "
+           "little latency at low queue depth, for all NVMe-TCP controllers. It needs a module reload: disconnect them "
+           "all, run modprobe -r nvme-tcp and modprobe nvme-tcp, and connect again; or reboot.",
+           "echo 'options nvme_tcp wq_unbound=Y' > /etc/modprobe.d/nvme-tcp-unbound.conf");
+    }
+  }
+
+ private:
+  void give(std::string id, std::string text, std::optional<std::string> command = {}) {
+    counsel_.remedies.push_back({controller_.name, std::move(id), std::move(text), std::move(command)});
+  }
+
+  void more_queues(const std::string& problem) {
+    const Connection& connection = *controller_.connection;
+    const std::size_t cpus = situation_.processors.online.size();
+    const std::string run_beside = beside_worker_.empty() || beside_worker_ == situation_.processors.online
+                                       ? "run the application on one node"
+                                       : fmt::format("run the application on CPUs {}", beside_worker_.list());
+    if (connection.queues_granted) {
+      return give("target-caps-queues", fmt::format("{} The target says that it grants no more I/O queues than {}, so "
+                                                    "{}. Or raise its limit, and connect without --nr-io-queues.",
+                                                    problem, *connection.queues_granted, run_beside));
+    }
+    if (queues_ >= cpus)
+      return give("worker-remote", fmt::format("{} More queues would not help, so {}.", problem, run_beside));
+    std::string text = fmt::format(
+        "{} With one I/O queue for each CPU, {} instead of {}, it runs on the submitter's own. That takes a "
+        "socket for each, and a reconnect, which removes the disks unless they have another path. If the "
+        "target caps the queues, {}.",
+        problem, cpus, queues_, run_beside);
+    // A line without the keys would disconnect and then fail to connect.
+    if (connection.has_secrets)
+      return give("too-few-queues", text + fmt::format(" Connect as before, with --nr-io-queues={}.", cpus));
+    text += " No file shows whether it uses digests: if so, add --hdr-digest and --data-digest.";
+    give("too-few-queues", std::move(text), reconnect_command(controller_, cpus));
+  }
+
+  const Situation& situation_;
+  const Wishes& wishes_;
+  const Subject& subject_;
+  const Controller& controller_;
+  Counsel& counsel_;
+  std::size_t queues_ = 0;
+  CpuSet workers_;        // of the busy queues
+  CpuSet beside_worker_;  // the CPUs whose own queue has its worker on their node
+};
+
+}  // namespace
+
+void advise_on_tcp(const Situation& situation, const Wishes& wishes, const Subject& subject, const Locality& planned,
+                   Counsel& counsel) {
+  if (!subject.is_placeable() || !subject.controller->connection || !subject.is_busy()) return;
+  const Positions positions{situation, wishes, When::Planned};
+  const auto goal = [&](const QueueLoad& load) { return worker_goal(situation, subject, load); };
+  const auto worker = [&](const QueueLoad& load) { return positions.handler(subject, load); };
+  const auto local = planned.parts.at(Part::Worker);
+  if (subject.strategy == Strategy::Submitters
+          ? local.value_or(1) < good_locality
+          : local && shortfall(situation, subject, goal, worker) > notable_shortfall) {
+    WorkerAdviser{situation, wishes, subject, counsel}.advise();
+  }
+
+  CpuSet barred;
+  for (const QueueLoad& load : subject.queues) {
+    if (load.is_busy()) barred |= cpus_of(worker(load)) - subject.allowed;
+  }
+  if (barred.empty()) return;
+  counsel.remarks.push_back(
+      {subject.controller->name, "worker-on-barred-cpu",
+       fmt::format("Its worker runs on CPUs {}, which are not allowed for it: {}.", barred.list(),
+                   situation.snapshot.tcp_workers.unbound ? "all NVMe-TCP controllers share one mask"
+                                                          : "the kernel binds it there")});
+}
+
+}  // namespace nvmebalance

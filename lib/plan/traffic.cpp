@@ -1,0 +1,48 @@
+#include "plan/traffic.hpp"
+
+#include <algorithm>
+#include <set>
+
+namespace nvmebalance {
+namespace {
+
+// The gap between the two keeps a NIC near the line from changing hands all the time.
+constexpr double share_to_take = 0.5;
+constexpr double share_to_give_back = 0.35;
+// Bytes a second: keep-alives, ARP and a login session stay below this.
+constexpr double least_telling_traffic = 16'000;
+// While the storage pauses, it takes this much to show that the NIC has another use.
+constexpr double least_rival_traffic = 1'000'000;
+
+}  // namespace
+
+bool uses(const Subject& subject, const Nic& nic) {
+  const auto& connection = subject.controller->connection;
+  return connection && std::ranges::count(connection->ports, nic.name) > 0;
+}
+
+NicUse traffic_of(const Situation& situation, const Nic& nic) {
+  std::set<std::string> ports;
+  double nvme = 0;
+  bool is_supposed = false;
+  for (const Subject& subject : situation.subjects) {
+    if (!uses(subject, nic)) continue;
+    ports.insert(subject.controller->connection->ports.begin(), subject.controller->connection->ports.end());
+    const auto seen = situation.activity.controllers.find(subject.controller->name);
+    if (seen == situation.activity.controllers.end()) continue;
+    nvme += seen->second.wire_bytes;
+    is_supposed |= seen->second.source == ActivitySource::Supposed;
+  }
+  double all = 0;
+  for (const auto& [name, bytes] : situation.activity.nic_bytes) {
+    if (ports.contains(name)) all += bytes;
+  }
+
+  // A supposed load would be all that a quiet NIC carries.
+  if (all < least_telling_traffic) return is_supposed ? NicUse::MostlyNvme : NicUse::Unclear;
+  if (nvme > share_to_take * all) return NicUse::MostlyNvme;
+  if (nvme < least_telling_traffic && all < least_rival_traffic) return NicUse::Unclear;
+  return nvme < share_to_give_back * all ? NicUse::MostlyOther : NicUse::Unclear;
+}
+
+}  // namespace nvmebalance

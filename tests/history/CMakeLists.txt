@@ -1,0 +1,4 @@
+nvmebalance_test(history
+  SOURCES
+    ledger_test.cpp
+  LIBRARIES nb_history)

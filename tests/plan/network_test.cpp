@@ -1,0 +1,135 @@
+#include "plan/scene.hpp"
+
+namespace nvmebalance {
+namespace {
+
+std::vector<Change> nic_changes(const Plan& plan) {
+  std::vector<Change> changes = plan.changes;
+  std::erase_if(changes, [](const Change& change) { return change.setting.kind < SettingKind::NicIrqAffinity; });
+  return changes;
+}
+
+FakeHost without_rfs(FakeHost host) {
+  host.remove("/proc/sys/net/core/rps_sock_flow_entries");
+  return host;
+}
+
+TEST(Network, SteersFlowsToABoundWorkerAndLeavesTheVectors) {
+  Scene scene{with_tcp(FakeWorkqueue::Bound, {}, {.affinity = {"4", "5"}})};
+  scene.load("nvme0", "5");
+  const Plan plan = scene.apply();
+  EXPECT_THAT(targets(plan, SettingKind::RfsTable), ElementsAre("32768"));
+  EXPECT_THAT(targets(plan, SettingKind::RfsFlows), ElementsAre("4096", "4096"));
+  EXPECT_EQ(plan.changes.size(), 3);
+  EXPECT_EQ(plan.controllers[0].planned.parts.at(Part::Worker), 0);
+  EXPECT_EQ(scene.plan().verdict, Verdict::NeedsOperator);
+}
+
+TEST(Network, BringsOnlyLiveVectorsToTheNicsNodeAndSpreadsThem) {
+  Scene scene{with_tcp(FakeWorkqueue::Unbound, {}, {.leftover_vectors = 6, .affinity = {"0", "0"}})};
+  scene.load("nvme0", "5");
+  EXPECT_THAT(targets(scene.plan(), SettingKind::NicIrqAffinity), ElementsAre("4", "5"));
+}
+
+TEST(Network, MovesVectorsWithoutRfs) {
+  Scene scene{without_rfs(with_tcp(FakeWorkqueue::Bound, {}, {.affinity = {"4", "5"}}))};
+  scene.load("nvme0", "5");
+  EXPECT_THAT(scene.apply().changes, ElementsAre(Sets("0", Reason::FollowWorker), Sets("1", Reason::FollowWorker)));
+  EXPECT_THAT(scene.plan().changes, IsEmpty());
+}
+
+TEST(Network, UsesRpsWhenNothingElseMoves) {
+  Scene scene{without_rfs(with_tcp(FakeWorkqueue::Bound, {}, {.affinity = {"4", "5"}, .managed = true}))};
+  scene.load("nvme0", "5");
+  EXPECT_THAT(targets(scene.apply(), SettingKind::Rps), ElementsAre("0-3", "0-3"));
+  EXPECT_THAT(scene.plan().changes, IsEmpty());
+}
+
+TEST(Network, DoesNotSteerFlowsOntoAWorkersExcludedCpu) {
+  Scene scene{with_tcp(FakeWorkqueue::Bound, {}, {.affinity = {"4", "5"}, .managed = true}), "exclude_cpus: 0"};
+  scene.load("nvme0", "5");
+  EXPECT_THAT(targets(scene.plan(), SettingKind::RfsFlows), IsEmpty());
+  EXPECT_THAT(targets(scene.plan(), SettingKind::Rps), ElementsAre("1-3", "1-3"));
+}
+
+TEST(Network, MapsTransmitQueuesOnlyWhereNoneIsMapped) {
+  FakeHost host = with_tcp(FakeWorkqueue::Bound, {}, {.affinity = {"1", "5"}});
+  Scene unmapped{host};
+  unmapped.load("nvme0", "5");
+  EXPECT_THAT(targets(unmapped.plan(), SettingKind::Xps), ElementsAre("0-3", "4-7"));
+
+  host.write("/sys/class/net/eth0/queues/tx-0/xps_cpus", "ff");
+  Scene mapped{host};
+  mapped.load("nvme0", "5");
+  EXPECT_THAT(targets(mapped.plan(), SettingKind::Xps), IsEmpty());
+}
+
+TEST(Network, SteersEveryPortOfABondAndNoOtherNic) {
+  FakeHost host;
+  host.load_tcp_module({.workqueue = FakeWorkqueue::Unbound});
+  for (const char* name : {"eth0", "eth1", "eth2"}) host.add_nic({.name = name, .affinity = {"0", "1"}});
+  host.add_upper_interface("bond0", {"eth1", "eth2"});
+  host.add_tcp_controller({.interface = "bond0"});
+  Scene scene{host};
+  scene.load("nvme0", "5");
+  scene.activity.nic_bytes["eth1"] += std::exchange(scene.activity.nic_bytes["eth2"], 0);
+  std::set<std::string> devices;
+  for (const Change& change : nic_changes(scene.plan())) devices.insert(change.setting.device);
+  EXPECT_THAT(devices, ElementsAre("eth1", "eth2", "net.core"));
+}
+
+TEST(Network, IsLeftAloneWhenOffOrMostlyOtherTraffic) {
+  Scene scene{with_tcp(FakeWorkqueue::Unbound), "network: off"};
+  scene.load("nvme0", "5");
+  EXPECT_THAT(nic_changes(scene.plan()), IsEmpty());
+  EXPECT_THAT(advice_ids(scene.plan()), Contains("network-off"));
+
+  scene.policy.network = NetworkUse::Auto;
+  scene.activity.nic_bytes["eth0"] *= 3;
+  EXPECT_THAT(nic_changes(scene.plan()), IsEmpty());
+  EXPECT_THAT(advice_ids(scene.plan()), Contains("nic-shared"));
+
+  scene.policy.network = NetworkUse::Always;
+  EXPECT_THAT(nic_changes(scene.plan()), Not(IsEmpty()));
+}
+
+TEST(Network, GoesBackWhenOtherTrafficTakesOverButNotForAPause) {
+  Scene scene{with_tcp(FakeWorkqueue::Unbound)};
+  scene.load("nvme0", "5");
+  const auto taken = nic_changes(scene.apply());
+  scene.load("nvme0", "");
+  scene.activity.nic_bytes["eth0"] = 50'000;
+  EXPECT_THAT(scene.plan().changes, IsEmpty());
+
+  scene.activity.nic_bytes["eth0"] = 1e8;
+  const auto returned = nic_changes(scene.plan());
+  ASSERT_EQ(returned.size(), taken.size());
+  for (std::size_t index = 0; index < taken.size(); ++index) {
+    EXPECT_THAT(returned[index], Sets(taken[index].from, Reason::HandBack));
+  }
+}
+
+TEST(Network, GoesBackWithTheLastControllerButNotWhileItReconnects) {
+  Scene scene{with_tcp(FakeWorkqueue::Unbound)};
+  scene.load("nvme0", "5");
+  scene.apply();
+  scene.load("nvme0", "");
+  scene.snapshot.controllers[0].state = "connecting";
+  EXPECT_THAT(scene.plan().changes, IsEmpty());
+
+  scene.snapshot.controllers.clear();
+  scene.apply();
+  EXPECT_THAT(scene.history.ledger.held, IsEmpty());
+}
+
+TEST(Network, YieldsToRpsThatSomebodySet) {
+  Scene scene{with_tcp(FakeWorkqueue::Unbound, {}, {.affinity = {"0", "1"}, .rps = "2-3"})};
+  scene.load("nvme0", "5");
+  EXPECT_THAT(nic_changes(scene.plan()), IsEmpty());
+  EXPECT_THAT(advice_ids(scene.plan()), Contains("nic-tuned"));
+  scene.policy.takeover = true;
+  EXPECT_EQ(scene.plan().controllers[0].planned.overall, 1);
+}
+
+}  // namespace
+}  // namespace nvmebalance

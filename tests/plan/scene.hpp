@@ -1,0 +1,138 @@
+#pragma once
+
+#include <gmock/gmock.h>
+
+#include "examples/fake_host.hpp"
+#include "machine/read.hpp"
+#include "plan/lessons.hpp"
+#include "plan/plan.hpp"
+#include "plan/shares.hpp"
+#include "policy/load.hpp"
+#include "support/values.hpp"
+
+namespace nvmebalance {
+
+inline void PrintTo(const Change& change, std::ostream* out) {
+  *out << name_of(change.setting.kind) << ' ' << change.setting.device << ' ' << change.setting.item << ": "
+       << change.from << " -> " << change.to << " (" << name_of(change.reason) << ')';
+}
+inline void PrintTo(const Advice& advice, std::ostream* out) { *out << advice.id << ": " << advice.text; }
+inline void PrintTo(Reason reason, std::ostream* out) { *out << name_of(reason); }
+inline void PrintTo(Verdict verdict, std::ostream* out) { *out << name_of(verdict); }
+
+// The planner's input, and a stand-in for the writer and the kernel.
+struct Scene {
+  explicit Scene(Snapshot machine) : snapshot{std::move(machine)} {}
+  explicit Scene(const FakeHost& host, std::string_view yaml = "")
+      : snapshot{read_snapshot(host.root())}, policy{parse_policy(yaml, "policy.yaml").value()} {}
+
+  // As the BPF observer would see `rate` requests a second from these CPUs. Replaces the controller's load.
+  void load(const std::string& name, std::string_view from, double rate = 10'000) {
+    load(name, evenly(cpus(from), rate));
+  }
+  void load(const std::string& name, const CpuRates& rates) {
+    ControllerActivity& seen = activity.controllers[name] = {.source = ActivitySource::Bpf, .submitted = rates};
+    activity.source = ActivitySource::Bpf;
+    const Controller& controller = *std::ranges::find(snapshot.controllers, name, &Controller::name);
+    for (const Queue& queue : controller.queues) {
+      for (const auto& [cpu, rate] : rates) {
+        if (queue.cpus.contains(cpu) && !queue.polled) seen.queues[queue.id].submitted[cpu] = rate;
+      }
+    }
+    if (!controller.connection) return;
+    seen.wire_bytes = 4096 * total(rates);
+    double all = 0;
+    for (const auto& [other, its] : activity.controllers) all += its.wire_bytes;
+    for (const std::string& port : controller.connection->ports) {
+      activity.nic_bytes[port] = all / static_cast<double>(controller.connection->ports.size());
+    }
+  }
+
+  Plan plan() const { return make_plan(snapshot, activity, policy, history, now); }
+
+  Plan apply() {
+    Plan made = plan();
+    history.pacing.note_wanted(made.ripening, now);
+    for (const Change& change : made.changes) write(change);
+    return made;
+  }
+
+  void write(const Change& change) {
+    learn_from_write(history, snapshot, change, now);
+    snapshot.settings.at(change.setting).value = change.to;
+    Holding& holding = history.ledger.held.try_emplace(change.setting, Holding{.original = change.from}).first->second;
+    holding.written = change.to;
+    holding.reason = name_of(change.reason);
+    holding.incarnation = snapshot.settings.at(change.setting).incarnation;
+    if (change.reason == Reason::HandBack) history.ledger.held.erase(change.setting);
+
+    for (Controller& controller : snapshot.controllers) {
+      if (controller.key != change.setting.device) continue;
+      for (Queue& queue : controller.queues) {
+        if (queue.vector && queue.vector->affinity == change.setting)
+          queue.vector->effective = {cpus(change.to).front()};
+        if (queue.io_cpu == change.setting) queue.worker = cpus(change.to).front();
+      }
+    }
+  }
+
+  Snapshot snapshot;
+  Policy policy;
+  Activity activity;
+  History history;
+  Time now{};
+};
+
+inline FakeHost with_drive(const FakeDrive& drive, const FakeMachine& machine = {}) {
+  FakeHost host{machine};
+  host.add_drive(drive);
+  return host;
+}
+
+// One writable vector that both nodes share, on CPU 2, of a drive whose node is unknown.
+inline FakeDrive shared_vector() {
+  return {.node = -1, .queues = {{.cpus = "0-7", .effective = "2"}}, .vectors = FakeVectors::Single};
+}
+
+// One queue whose receive vectors are on node 0, through a NIC on node 1.
+inline FakeHost with_tcp(FakeWorkqueue workqueue, const FakeTcpController& controller = {},
+                         const FakeNic& nic = {.affinity = {"0", "1"}}, const FakeMachine& machine = {}) {
+  FakeHost host{machine};
+  host.load_tcp_module({.workqueue = workqueue});
+  host.add_nic(nic);
+  host.add_tcp_controller(controller);
+  return host;
+}
+
+inline std::vector<std::string> targets(const Plan& plan, SettingKind kind) {
+  std::vector<std::string> values;
+  for (const Change& change : plan.changes) {
+    if (change.setting.kind == kind) values.push_back(change.to);
+  }
+  return values;
+}
+
+inline std::vector<std::string> advice_ids(const Plan& plan) {
+  std::vector<std::string> ids;
+  ids.reserve(plan.advice.size());
+  for (const Advice& advice : plan.advice) ids.push_back(advice.id);
+  return ids;
+}
+
+inline Advice advice_on(const Plan& plan, const std::string& id) {
+  const auto found = std::ranges::find(plan.advice, id, &Advice::id);
+  return found == plan.advice.end() ? Advice{} : *found;
+}
+
+MATCHER_P2(Sets, to, reason, "") { return arg.to == to && arg.reason == reason; }
+MATCHER_P(Within, list, "") { return !cpus(arg).empty() && cpus(list).covers(cpus(arg)); }
+
+using testing::Contains;
+using testing::Each;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::Not;
+using testing::UnorderedElementsAre;
+
+}  // namespace nvmebalance
