@@ -1,0 +1,132 @@
+#include "apply/journal_store.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <cerrno>
+
+#include "apply/journal.hpp"
+#include "apply/writer.hpp"
+#include "base/text.hpp"
+
+namespace nvmebalance {
+namespace {
+
+constexpr const char* journal_name = "journal";
+constexpr const char* draft_name = "journal.new";
+
+Result<FileDescriptor> open_journal_directory(const DirectoryRoot& root) {
+  for (const std::string_view path : {std::string_view{"/run"}, journal_directory}) {
+    if (root.exists(path)) continue;
+    const auto place = root.host_path(path);
+    if (!place) return failure(place);
+    // Whatever the umask, `plan` and `status` must be able to read it.
+    if (::mkdir(place->c_str(), 0755) == 0 ? ::chmod(place->c_str(), 0755) != 0 : errno != EEXIST) {
+      return system_failure(*place, errno);
+    }
+  }
+  return root.open_file(journal_directory, O_PATH | O_DIRECTORY);
+}
+
+tl::unexpected<Error> explain_lock_failure(const Error& error) {
+  if (error.code != std::errc::permission_denied) return tl::unexpected(error);
+  return tl::unexpected(Error{error.where, error.cause + ": changing this machine takes root", error.code});
+}
+
+std::string describe_lock_holder(const Root& root, off_t pid) {
+  std::string command = root.is_live() ? root.read(fmt::format("/proc/{}/cmdline", pid)).value_or("") : "";
+  std::ranges::replace(command, '\0', ' ');
+  return command.empty() ? fmt::format("pid {}", pid) : fmt::format("pid {}, {}", pid, quote(trim(command)));
+}
+
+// A missing journal is that of an empty ledger.
+Result<std::string> journal_text(const Root& root) {
+  auto text = root.read(journal_path);
+  if (!text && text.error().code == std::errc::no_such_file_or_directory) return format_journal({});
+  return text;
+}
+
+}  // namespace
+
+Ledger read_journal(const Root& root, std::vector<Error>& warnings) {
+  auto journal = journal_text(root).and_then(parse_journal);
+  if (!journal) {
+    warnings.push_back(journal.error());
+    return {};
+  }
+  if (journal->damage) warnings.push_back(*journal->damage);
+  return std::move(journal->ledger);
+}
+
+Result<JournalStore> JournalStore::lock(const DirectoryRoot& root, SystemCalls& system) {
+  auto directory = open_journal_directory(root);
+  if (!directory) return explain_lock_failure(directory.error());
+  // Not readable by others, who could otherwise lock us out.
+  const std::string path = fmt::format("{}/lock", journal_directory);
+  auto file = root.open_file(path, O_RDWR | O_CREAT | O_NOFOLLOW, 0600);
+  if (!file) return explain_lock_failure(file.error());
+
+  // The length of the locked range is the holder's pid. That needs no room in /run, and cannot go stale.
+  struct flock range{.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = 0, .l_len = ::getpid()};
+  if (::fcntl(file->get(), F_OFD_SETLK, &range) == 0)
+    return JournalStore{std::move(*directory), std::move(*file), system};
+  if (errno != EAGAIN && errno != EACCES) return system_failure(path, errno);
+  const bool named = ::fcntl(file->get(), F_OFD_GETLK, &range) == 0 && range.l_type != F_UNLCK;
+  return tl::unexpected(
+      Error{path,
+            fmt::format("another nvmebalance is already running ({}), and only one may write at a time",
+                        named ? describe_lock_holder(root, range.l_len) : "it has just ended"),
+            std::make_error_code(std::errc::device_or_resource_busy)});
+}
+
+Result<Ledger> JournalStore::load(const Root& root, std::vector<Error>& warnings) {
+  const auto text = journal_text(root);
+  auto journal = text.and_then(parse_journal);
+  if (!journal) return failure(journal);
+  ::unlinkat(directory_.get(), draft_name, 0);
+  if (!journal->damage) {
+    saved_ = journal->ledger;
+    return std::move(journal->ledger);
+  }
+
+  // A link takes no room, and leaves the journal in place should we die now. Named by content, so it is kept once.
+  const std::string aside = fmt::format("journal.damaged-{:08x}", std::hash<std::string>{}(*text) & 0xffffffffU);
+  const bool kept =
+      ::linkat(directory_.get(), journal_name, directory_.get(), aside.c_str(), 0) == 0 || errno == EEXIST;
+  const std::string fate = kept ? fmt::format("is kept as {}/{}", journal_directory, aside)
+                                : "could not be kept: " + std::generic_category().message(errno);
+  warnings.push_back(
+      {journal->damage->where,
+       fmt::format("damaged journal: {}; the {} changes that can be read are still in use, and the file {}",
+                   journal->damage->cause, journal->ledger.held.size(), fate)});
+  if (const auto mended = save(journal->ledger); !mended) warnings.push_back(mended.error());
+  return std::move(journal->ledger);
+}
+
+Result<void> JournalStore::save(const Ledger& ledger) {
+  if (ledger == saved_) return {};
+  const bool empty = ledger == Ledger{};
+  int error = empty ? 0 : replace(format_journal(ledger));
+  // With no room, it is better to forget refusals than to go on claiming what has been handed back.
+  if (empty || (error != 0 && ledger.held.empty())) {
+    saved_.reset();
+    if (::unlinkat(directory_.get(), journal_name, 0) != 0 && errno != ENOENT) error = errno;
+  }
+  if (error != 0) return system_failure(journal_path, error);
+  saved_ = ledger;
+  return {};
+}
+
+// No fsync: what the journal describes is lost with the power too.
+int JournalStore::replace(std::string_view text) {
+  const FileDescriptor draft{::openat(directory_.get(), draft_name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644)};
+  int error = draft && ::fchmod(draft.get(), 0644) == 0 ? 0 : errno;
+  if (error == 0) error = system_->write_journal(draft.get(), text);
+  if (error == 0) error = system_->rename(directory_.get(), draft_name, journal_name);
+  if (error != 0) ::unlinkat(directory_.get(), draft_name, 0);
+  return error;
+}
+
+}  // namespace nvmebalance
