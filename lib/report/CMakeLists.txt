@@ -1,0 +1,20 @@
+nvmebalance_library(report
+  SOURCES
+    advice_section.cpp
+    change_rows.cpp
+    changes.cpp
+    controller_section.cpp
+    grid.cpp
+    json.cpp
+    metrics.cpp
+    page.cpp
+    phrases.cpp
+    queue_rows.cpp
+    script.cpp
+    status_json.cpp
+    status_screen.cpp
+    status_view.cpp
+    table.cpp
+    trial.cpp
+  PUBLIC nb_plan nb_trial nb_policy nb_observe nb_topology nb_machine
+  PRIVATE nlohmann_json::nlohmann_json)

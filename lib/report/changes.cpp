@@ -1,0 +1,89 @@
+#include "report/changes.hpp"
+
+#include <fmt/core.h>
+
+#include <set>
+
+#include "base/text.hpp"
+#include "report/phrases.hpp"
+
+namespace nvmebalance {
+namespace report {
+
+std::vector<Entry> entries_of(const Report& report) {
+  std::vector<Entry> entries;
+  std::set<SettingId> tried;
+  if (report.outcomes) {
+    for (const Outcome& outcome : *report.outcomes) {
+      entries.push_back({.change = &outcome.change, .outcome = &outcome});
+      tried.insert(outcome.change.setting);
+    }
+  }
+  for (const Change& change : report.plan.changes) {
+    if (!tried.contains(change.setting)) entries.push_back({.change = &change});
+  }
+  for (const Change& change : report.plan.withheld) entries.push_back({.change = &change, .withheld = true});
+  return entries;
+}
+
+std::string_view status_name(Outcome::Status status) {
+  switch (status) {
+    case Outcome::Status::Written: return "written";
+    case Outcome::Status::Refused: return "refused";
+    case Outcome::Status::Stale: return "stale";
+    case Outcome::Status::NoFreeVector: return "no-free-vector";
+    case Outcome::Status::Busy: return "busy";
+    case Outcome::Status::Blocked: return "blocked";
+    case Outcome::Status::Failed: return "failed";
+  }
+  return {};
+}
+
+std::string_view status_explanation(Outcome::Status status) {
+  switch (status) {
+    case Outcome::Status::Written: return "done";
+    case Outcome::Status::Refused: return "the kernel manages it";
+    case Outcome::Status::Stale: return "it changed after it was read";
+    case Outcome::Status::NoFreeVector: return "that CPU has no free vector";
+    case Outcome::Status::Busy: return "the kernel asks to try later";
+    case Outcome::Status::Blocked: return "the write has not returned yet";
+    case Outcome::Status::Failed: return "the write failed";
+  }
+  return {};
+}
+
+std::string subject_of(const Change& change) {
+  const SettingId& setting = change.setting;
+  switch (setting.kind) {
+    case SettingKind::IrqAffinity:
+    case SettingKind::ThreadAffinity:
+    case SettingKind::RqAffinity:
+    case SettingKind::IoCpu: return change.controller.empty() ? phrase({setting.device, setting.item}) : setting.item;
+    case SettingKind::NicIrqAffinity:
+    case SettingKind::RfsFlows:
+    case SettingKind::Rps:
+    case SettingKind::Xps: return phrase({setting.device, setting.item});
+    default: return {};
+  }
+}
+
+std::string_view value_or_none(const std::string& value) { return value.empty() ? "none" : std::string_view{value}; }
+
+}  // namespace report
+
+std::string describe(const Change& change) {
+  const std::string what =
+      report::phrase({change.controller, name_of(change.setting.kind), report::subject_of(change)});
+  return printable(fmt::format("{}: {} -> {} ({}: {})", what, report::value_or_none(change.from),
+                               report::value_or_none(change.to), name_of(change.reason),
+                               explanation_of(change.reason)));
+}
+
+std::string describe(const Outcome& outcome) {
+  std::string line = describe(outcome.change);
+  if (outcome.status == Outcome::Status::Written) return line;
+  line += fmt::format("; {}", report::status_explanation(outcome.status));
+  return outcome.error ? line + ": " + printable(outcome.error->message()) : line;
+}
+
+}  // namespace nvmebalance

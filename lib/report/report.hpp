@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "apply/outcome.hpp"
+#include "plan/plan.hpp"
+
+namespace nvmebalance {
+
+// One pass, from what was read to what was done.
+struct Report {
+  const Snapshot& snapshot;
+  const Activity& activity;
+  const Policy& policy;
+  const Plan& plan;
+  std::optional<std::vector<Outcome>> outcomes;  // none in a dry run
+};
+
+enum class Rows { Folded, All };
+
+// The table leaves out Snapshot::warnings, which belong on stderr. Both end with a newline.
+[[nodiscard]] std::string to_table(const Report& report, Rows rows);
+[[nodiscard]] std::string to_json(const Report& report);
+// The same writes as a bash script.
+[[nodiscard]] std::string to_script(const Report& report);
+
+// One line, without its newline, for the log and for `restore`.
+[[nodiscard]] std::string describe(const Change& change);
+[[nodiscard]] std::string describe(const Outcome& outcome);
+
+}  // namespace nvmebalance

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "report/changes.hpp"
+#include "report/page.hpp"
+#include "report/report.hpp"
+
+// The parts of the table.
+namespace nvmebalance::report {
+
+// A controller with all that the report says of it.
+struct Subject {
+  const Controller& controller;
+  const ControllerPlan& plan;
+  std::vector<Entry> entries;
+};
+
+using Group = std::vector<const Subject*>;
+
+[[nodiscard]] inline bool is_io_queue(const Queue& queue) { return queue.id != QueueId{0}; }
+
+void add_controllers(Page& page, const Report& report, std::span<const Subject> subjects, Rows rows);
+void add_staying_queues(Page& page, const Group& group);
+void add_every_queue(Page& page, const Subject& subject);
+void add_changes(Page& page, const Report& report, std::span<const Entry> entries, Rows rows);
+void add_advice(Page& page, std::span<const Advice> advice, Rows rows);
+
+}  // namespace nvmebalance::report

@@ -1,0 +1,76 @@
+#include "report/status_view.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "report/json_parts.hpp"
+#include "report/phrases.hpp"
+
+namespace nvmebalance {
+namespace report {
+namespace {
+
+std::string text_of(const Json& value) { return value.is_null() ? "" : printable(value.get<std::string>()); }
+
+std::optional<double> number_of(const Json& value) {
+  return value.is_null() ? std::nullopt : std::optional{value.get<double>()};
+}
+
+std::map<NodeId, double> shares_of(const Json& by_node) {
+  std::map<NodeId, double> shares;
+  for (const auto& [node, share] : by_node.items()) shares[NodeId{parse_number<unsigned>(node).value_or(0)}] = share;
+  return shares;
+}
+
+StatusView::Controller controller_view(const Json& controller) {
+  const Json& submitters = controller.at("submitters");
+  const Json& locality = controller.at("locality");
+  StatusView::Controller view{.name = text_of(controller.at(controller.at("name").is_null() ? "address" : "name")),
+                              .cpus = text_of(submitters.at("cpus")),
+                              .rate = number_of(submitters.at("requests_per_second")),
+                              .locality = number_of(locality.at("now")),
+                              .submitters = shares_of(submitters.at("by_node")),
+                              .work = shares_of(locality.at("work_by_node"))};
+  for (const Json& process : submitters.at("processes")) {
+    view.processes.emplace_back(text_of(process.at("name")), process.at("share"));
+  }
+  return view;
+}
+
+StatusView status_view(const Json& document) {
+  StatusView view{.verdict = text_of(document.at("verdict")),
+                  .mode = text_of(document.at("mode")),
+                  .observer = text_of(document.at("observer").at("source")),
+                  .limitation = text_of(document.at("observer").at("limitation")),
+                  .held = document.at("held"),
+                  .withheld = document.at("withheld").size()};
+  for (const Json& node : document.at("host").at("nodes")) {
+    if (!text_of(node.at("cpus")).empty()) view.nodes.push_back(node.at("id"));
+  }
+  for (const Json& controller : document.at("controllers")) view.controllers.push_back(controller_view(controller));
+  for (const Json& move : document.at("moves"))
+    view.moves.push_back({move.at("seconds_ago"), text_of(move.at("text"))});
+  std::ranges::reverse(view.moves);
+  for (const Json& yield : document.at("yielded")) {
+    const std::string what =
+        phrase({text_of(yield.at("controller")), text_of(yield.at("kind")), text_of(yield.at("path"))});
+    view.yielded.push_back(phrase({what, text_of(yield.at("value"))}, " = "));
+  }
+  for (const Json& advice : document.at("advice")) {
+    view.advice.push_back({text_of(advice.at("controller")), text_of(advice.at("id")), text_of(advice.at("text"))});
+    if (!advice.at("command").is_null()) view.advice.back().command = text_of(advice.at("command"));
+  }
+  return view;
+}
+
+}  // namespace
+}  // namespace report
+
+Result<StatusView> parse_status(std::string_view json) try {
+  return report::status_view(report::Json::parse(json));
+} catch (const report::Json::exception& error) {
+  return failure("the daemon's answer", error.what());
+}
+
+}  // namespace nvmebalance
