@@ -1,0 +1,118 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "apply/journal.hpp"
+#include "apply/writer.hpp"
+#include "base/text.hpp"
+#include "capture/anonymise.hpp"
+#include "capture/archive.hpp"
+#include "capture/manifest.hpp"
+#include "capture/recorder.hpp"
+#include "commands/commands.hpp"
+#include "console.hpp"
+#include "inputs.hpp"
+#include "machine/queue_grant.hpp"
+#include "machine/read.hpp"
+
+namespace nvmebalance {
+namespace {
+
+Snapshot record_machine(const Recorder& recorder, const Ledger& ledger) {
+  Snapshot snapshot = read_snapshot(recorder, {.held = ledger.settings(), .topology_from_files = true});
+  read_queue_grants(recorder, snapshot);
+  return snapshot;
+}
+
+// A glob may spell out an identifier, and would not fit its stand-in. So each controller gets its rule by name.
+Policy policy_for_capture(const Policy& policy, const Snapshot& snapshot) {
+  Policy captured = policy;
+  captured.metrics = {};
+  captured.rules.clear();
+  for (const Controller& controller : snapshot.controllers) {
+    const Rule* rule = policy.rule_for(controller);
+    if (rule == nullptr) continue;
+    Rule::Match& match = captured.rules.emplace_back(*rule).match;
+    match = {};
+    (controller.name.empty() ? match.address : match.name) = controller.label();
+  }
+  return captured;
+}
+
+// The key of a fabrics controller holds its target's address and NQN.
+Ledger ledger_for_capture(const Ledger& ledger, const Snapshot& real, const Snapshot& captured,
+                          Pseudonyms& pseudonyms) {
+  const auto renamed = [&](const SettingId& id) {
+    SettingId copy{id.kind, pseudonyms.within(id.device), pseudonyms.within(id.item)};
+    if (id.device.find(',') == std::string::npos) return copy;
+    const auto owner = std::ranges::find(real.controllers, id.device, &Controller::key);
+    const auto twin = owner == real.controllers.end()
+                          ? captured.controllers.end()
+                          : std::ranges::find(captured.controllers, owner->name, &Controller::name);
+    copy.device = twin == captured.controllers.end() ? "gone" : twin->key;
+    return copy;
+  };
+
+  Ledger result;
+  for (auto [id, holding] : ledger.held) {
+    // A process keeps its id in a capture, but a file does not keep its inode.
+    if (id.kind != SettingKind::IrqbalanceBan && id.kind != SettingKind::ThreadAffinity) holding.incarnation = 0;
+    result.held.emplace(renamed(id), std::move(holding));
+  }
+  for (const SettingId& id : ledger.refused) result.refused.insert(renamed(id));
+  for (const SettingId& id : ledger.yielded) result.yielded.insert(renamed(id));
+  return result;
+}
+
+Result<std::optional<Activity>> activity_for_capture(const Options& options, const Source& source,
+                                                     const Snapshot& snapshot, const Policy& policy) {
+  if (!source.root->is_live() && !source.recorded && !options.observe) return std::nullopt;
+  return find_activity(options, source, snapshot, policy.observer);
+}
+
+}  // namespace
+
+ExitStatus capture_command(const Options& options) {
+  const auto source = open_source(options.root);
+  if (!source) return console::refuse(source.error());
+
+  // Whoever needs a capture has trouble already, so a bad policy does not stand in the way.
+  std::vector<Error> warnings;
+  const auto loaded = load_default_policy(*source->root);
+  if (!loaded) warnings.push_back({loaded.error().where, loaded.error().cause + "; the capture has no policy"});
+  const Policy policy = loaded ? loaded->policy : Policy{};
+  const Ledger ledger = read_journal(*source->root, warnings);
+  console::warn(warnings);
+
+  const Recorder recorder{*source->root};
+  const Snapshot snapshot = record_machine(recorder, ledger);
+  console::warn(snapshot.warnings);
+  const auto activity = activity_for_capture(options, *source, snapshot, policy);
+  if (!activity) return console::refuse(activity.error());
+
+  Pseudonyms pseudonyms;
+  MemoryRoot tree = anonymise(recorder.recording(), pseudonyms);
+  tree.add_directory("/sys");
+  add_manifest(tree, *activity ? std::optional{anonymise(**activity, pseudonyms)} : std::nullopt);
+  if (const Policy captured = policy_for_capture(policy, snapshot); captured != Policy{}) {
+    tree.add_file("/etc/nvmebalance/policy.yaml", to_yaml(captured));
+  }
+  if (const Ledger reviewed = review(ledger, snapshot).ledger; reviewed != Ledger{}) {
+    const Ledger captured = ledger_for_capture(reviewed, snapshot, read_snapshot(tree), pseudonyms);
+    tree.add_file(journal_path, format_journal(captured));
+  }
+
+  if (const auto written = write_archive(tree, options.output); !written) return console::fail(written.error());
+  if (std::error_code ignored; std::filesystem::is_regular_file(options.output, ignored)) {
+    if (const auto again = read_archive(options.output); !again) {
+      console::note(fmt::format("{}: unpack it, and give --root the directory", again.error().message()));
+      return ExitStatus::Done;
+    }
+  }
+  console::note(fmt::format("saved, with identifiers replaced; to see its plan: nvmebalance plan --root {}",
+                            shell_word(options.output)));
+  return ExitStatus::Done;
+}
+
+}  // namespace nvmebalance

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <chrono>
+#include <string>
+
+#include "machine/directory_root.hpp"
+
+namespace nvmebalance {
+
+constexpr std::chrono::seconds patience_with_daemon{10};
+
+// Each fails with advice if no daemon runs on that root.
+[[nodiscard]] Result<std::string> ask_for_status(const DirectoryRoot& root, bool with_queues,
+                                                 std::chrono::seconds patience = patience_with_daemon);
+[[nodiscard]] Result<void> ping_daemon(const DirectoryRoot& root);
+
+}  // namespace nvmebalance

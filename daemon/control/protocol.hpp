@@ -1,0 +1,36 @@
+#pragma once
+
+#include <systemd/sd-bus.h>
+
+#include <string_view>
+
+#include "base/handle.hpp"
+
+namespace nvmebalance {
+
+// D-Bus from peer to peer, so it needs no broker. A connection carries one call, and no call changes anything.
+namespace control {
+
+constexpr std::string_view socket_directory = "/run/nvmebalance";
+constexpr const char* socket_name = "control";
+constexpr const char* object = "/org/nvmebalance/Daemon";
+constexpr const char* interface = "org.nvmebalance.Daemon1";
+constexpr const char* status_method = "Status";  // (b with_queues) -> (s json)
+constexpr const char* ping_method = "Ping";      // () -> (s), which is empty
+
+using Bus = Handle<sd_bus, sd_bus_close_unref>;
+using Message = Handle<sd_bus_message, sd_bus_message_unref>;
+
+// Takes over the socket. Null if that fails.
+[[nodiscard]] inline Bus bus_on(FileDescriptor socket) {
+  sd_bus* made = nullptr;
+  if (sd_bus_new(&made) < 0) return nullptr;
+  Bus bus{made};
+  if (sd_bus_negotiate_fds(made, 0) < 0 || sd_bus_set_fd(made, socket.get(), socket.get()) < 0) return nullptr;
+  static_cast<void>(socket.release());
+  return bus;
+}
+
+}  // namespace control
+
+}  // namespace nvmebalance

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "apply/writer.hpp"
+#include "capture/source.hpp"
+#include "options.hpp"
+#include "policy/load.hpp"
+
+namespace nvmebalance {
+
+// The machine that --root or --host names, or else this one.
+[[nodiscard]] Result<Source> open_chosen_source(const Options& options);
+// The same, for the commands that cannot work on an archive.
+[[nodiscard]] Result<Source> open_directory_source(const Options& options);
+
+// The file that --config names, or else the root's own policy.
+[[nodiscard]] Result<LoadedPolicy> load_policy(const std::optional<std::string>& config, const Root& root);
+
+// The machine, with every setting that the ledger speaks of. `before` saves work, and speaks for a mute irqbalance.
+[[nodiscard]] Snapshot read_machine(const Root& root, const Ledger& ledger, const Snapshot& before = {});
+[[nodiscard]] Snapshot read_machine(const Root& root, Writer& writer, const Snapshot& before = {});
+
+// Who submits, for a one-shot command: watched, recorded or supposed. Only a bad --submitters fails.
+[[nodiscard]] Result<Activity> find_activity(const Options& options, const Source& source, const Snapshot& snapshot,
+                                             ObserverChoice choice);
+
+}  // namespace nvmebalance

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "service/balancer.hpp"
+#include "service/metrics_server.hpp"
+
+namespace nvmebalance {
+
+// Publishes the metrics where the policy says. Trouble with that is logged, and never stops the balancing.
+class Exporter {
+ public:
+  Exporter(const DirectoryRoot& root, const Balancer& balancer, Log& log, bool dry_run)
+      : root_{root}, balancer_{balancer}, narrator_{log}, dry_run_{dry_run} {}
+  Exporter(const Exporter&) = delete;
+  Exporter& operator=(const Exporter&) = delete;
+  ~Exporter() { remove_textfile(); }
+
+  // After each pass.
+  void publish(sd_event* loop, Time now);
+
+ private:
+  [[nodiscard]] Result<void> start_server(sd_event* loop);
+  [[nodiscard]] std::string render() const;
+  [[nodiscard]] Result<void> write_textfile(const std::string& path) const;
+  void remove_textfile() const;
+
+  const DirectoryRoot& root_;
+  const Balancer& balancer_;
+  Narrator narrator_;
+  bool dry_run_;
+
+  Policy::Metrics where_;
+  std::unique_ptr<MetricsServer> server_;
+  Time listen_again_at_;
+  std::optional<Time> written_at_;
+  decltype(DaemonCounters::changes) written_changes_;
+};
+
+}  // namespace nvmebalance

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "base/ids.hpp"
+
+namespace nvmebalance {
+
+// The kernel's word that something changed. Mostly no more than a cue to read the machine again.
+struct MachineEvent {
+  bool network_only = false;
+  std::optional<std::string> connected;  // "nvme0": it is new, or has been reset
+  std::optional<CpuId> hotplugged;
+  bool overflow = false;  // events were lost
+};
+
+}  // namespace nvmebalance

@@ -1,0 +1,392 @@
+#include "service/balancer.hpp"
+
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include "applier.hpp"
+#include "apply/mock_irqbalance.hpp"
+#include "commands/fake_machine.hpp"
+#include "inputs.hpp"
+#include "observe/observer.hpp"
+#include "support/values.hpp"
+
+namespace nvmebalance {
+namespace {
+
+using namespace std::chrono_literals;
+using testing::HasSubstr;
+
+class RecordingLog final : public Log {
+ public:
+  void write(Level level, std::string_view line, const LogFields& fields) override {
+    lines.push_back(fmt::format("{}{} [{}|{}|{}]", level == Level::Error ? "error: " : "", line, fields.controller,
+                                fields.path, fields.reason));
+  }
+  std::ptrdiff_t count(std::string_view piece) const {
+    return std::ranges::count_if(lines, [&](const std::string& line) { return line.find(piece) != std::string::npos; });
+  }
+
+  std::vector<std::string> lines;
+};
+
+class FaultyKernel final : public SystemCalls {
+ public:
+  int write_setting(int file, std::string_view text) override {
+    ++writes;
+    const int error = fault(trim(text));
+    return error != 0 ? error : SystemCalls::write_setting(file, text);
+  }
+
+  std::function<int(std::string_view value)> fault = [](std::string_view) { return 0; };
+  int writes = 0;
+};
+
+class Passes : public testing::Test {
+ protected:
+  Writer open_writer() {
+    std::vector<Error> warnings;
+    return Writer::open(directory, warnings, kernel).value();
+  }
+
+  void start(const Policy& policy = {}, bool dry_run = false) {
+    balancer.emplace(directory, dry_run ? std::nullopt : std::optional{open_writer()}, log);
+    ASSERT_TRUE(balancer->set_policy(policy));
+    pass();
+  }
+
+  void pass(int count = 1) {
+    for (int done = 0; done < count; ++done) balancer->pass(now += 1s);
+  }
+
+  std::optional<Error> apply_once(const std::string& submitters) {
+    Writer writer = open_writer();
+    const Snapshot snapshot = read_machine(directory, writer);
+    const Activity activity = suppose_submitters({}, snapshot, std::vector{submitters}).value();
+    const Policy policy;
+    Applier applier{directory, writer, activity, policy};
+    applier.settle(snapshot);
+    return applier.error();
+  }
+
+  FakeDirectory root;
+  DirectoryRoot directory = DirectoryRoot::open(root.path()).value();
+  std::shared_ptr<FaultyKernel> kernel = std::make_shared<FaultyKernel>();
+  RecordingLog log;
+  std::optional<Balancer> balancer;
+  Time now{1h};
+};
+
+TEST_F(Passes, LogOneLineForEachChangeAndThenNothing) {
+  start();
+  EXPECT_TRUE(root.is_placed());
+  EXPECT_EQ(log.count("[nvme0|/proc/irq/41/smp_affinity_list|outside-queue]"), 1);
+  EXPECT_EQ(log.count("[nvme0|/proc/irq/42/smp_affinity_list|outside-queue]"), 1);
+  log.lines.clear();
+  pass(60);
+  EXPECT_THAT(log.lines, testing::IsEmpty());
+  EXPECT_EQ(kernel->writes, 2);
+}
+
+TEST_F(Passes, DoNotRewriteAMoveThatLandsLate) {
+  start();
+  pass(10);
+  ASSERT_EQ(trim(root.read("/proc/irq/42/effective_affinity_list")), "1");
+  EXPECT_TRUE(balancer->report().plan.controllers[0].queues.back().move_pending);
+  EXPECT_EQ(kernel->writes, 2);
+}
+
+TEST_F(Passes, MakeAMoveThatIsNoCorrectionOnlyOnceItHasLasted) {
+  FakeHost host;
+  host.add_drive({.node = 1, .queues = {{"0-7", "1"}}});
+  std::filesystem::remove_all(root / "sys");
+  unpack(host.root(), root.path());
+  start({.strategy = Strategy::Device});
+  EXPECT_EQ(root.affinity(41), "1");
+  pass(2);
+  EXPECT_TRUE(root.is_one_of(41, "4567"));
+}
+
+TEST_F(Passes, TryManagedVectorsOnceAndSaySoOnce) {
+  kernel->fault = [](std::string_view) { return EIO; };
+  start();
+  pass(30);
+  EXPECT_EQ(kernel->writes, 2);
+  EXPECT_EQ(log.count("|kernel-managed]"), 1);
+  EXPECT_EQ(log.count("error: "), 0);
+  EXPECT_EQ(balancer->counters().failures, 0);
+}
+
+TEST_F(Passes, GoToTheNextCpuWhenOneHasNoFreeVector) {
+  kernel->fault = [](std::string_view cpu) { return cpu == "4" || cpu == "5" || cpu == "6" ? ENOSPC : 0; };
+  start({.exclude_cpus = cpus("6")});
+  pass(30);
+  EXPECT_EQ(root.affinity(42), "7");
+  EXPECT_EQ(kernel->writes, 4);
+  EXPECT_EQ(log.count("1 -> 4"), 1);
+}
+
+TEST_F(Passes, ReportAReadOnlySandboxOnceAndRecoverFromIt) {
+  kernel->fault = [](std::string_view) { return EROFS; };
+  start();
+  pass(60);
+  EXPECT_EQ(log.count("error: "), 1);
+  EXPECT_EQ(log.count("ProtectKernelTunables"), 1);
+  EXPECT_THAT(balancer->status(), HasSubstr("Read-only file system"));
+  EXPECT_LE(kernel->writes, 2 * 7);
+
+  kernel->fault = [](std::string_view) { return 0; };
+  pass(70);
+  EXPECT_TRUE(root.is_placed());
+  EXPECT_THAT(balancer->status(), HasSubstr("settings held: 2"));
+}
+
+TEST_F(Passes, LogARepeatedFailureOnceForEachSetting) {
+  kernel->fault = [](std::string_view) { return ENOMEM; };
+  start();
+  pass(20);
+  EXPECT_GT(kernel->writes, 2);
+  EXPECT_EQ(log.count("error: "), 2);
+}
+
+TEST_F(Passes, YieldToAnotherHandUntilTheNextReload) {
+  start();
+  root.write("/proc/irq/42/effective_affinity_list", root.affinity(42) + "\n");
+  pass();
+  root.set_affinity(42, "1");
+  root.write("/proc/irq/42/effective_affinity_list", "1\n");
+  for (int second = 1; second <= 10; ++second) {
+    root.write("/sys/kernel/irq/42/per_cpu_count", fmt::format("0,{},0,0,0,0,0,0\n", second * 50000));
+    pass();
+  }
+  EXPECT_EQ(root.affinity(42), "1");
+  EXPECT_EQ(balancer->report().plan.controllers[0].queues.back().runs_on, cpus("1"));
+  EXPECT_EQ(balancer->report().plan.controllers[0].now.overall, 0.0);
+  EXPECT_EQ(log.count("[nvme0|/proc/irq/42/smp_affinity_list|yielded]"), 1);
+
+  ASSERT_TRUE(balancer->reload({}));
+  pass();
+  EXPECT_TRUE(root.is_placed());
+  EXPECT_TRUE(balancer->finish());
+  EXPECT_EQ(root.affinity(42), "1");
+}
+
+TEST_F(Passes, EndAFightThatNoBanCanSettle) {
+  root.write("/proc/812/comm", "irqbalance\n");
+  start();
+  for (const bool is_reverted : {true, true, false}) {
+    root.set_affinity(42, "2");
+    pass(10);
+    EXPECT_EQ(root.is_placed(), is_reverted);
+  }
+  EXPECT_EQ(log.count("smp_affinity_list|yielded]"), 1);
+}
+
+TEST_F(Passes, LeaveTheOperatorsBannedVectorForAWhileAfterIrqbalanceHasGone) {
+  std::optional<MockIrqbalance> irqbalance{std::in_place, root, 100, "41"};
+  start();
+  irqbalance.reset();
+  pass(25);
+  EXPECT_EQ(root.affinity(41), "6");
+  pass(10);
+  EXPECT_TRUE(root.is_placed());
+}
+
+TEST_F(Passes, KeepOffIrqbalancesBannedCpusForAWhileAfterItHasGone) {
+  std::optional<MockIrqbalance> irqbalance{std::in_place, root, 100};
+  irqbalance->set(&MockIrqbalance::State::banned_cpus, "00000030");
+  start();
+  irqbalance.reset();
+  pass(25);
+  EXPECT_EQ(balancer->report().snapshot.processors.reserved, cpus("4-5"));
+  pass(10);
+  EXPECT_EQ(balancer->report().snapshot.processors.reserved, CpuSet{});
+}
+
+TEST_F(Passes, GuessAtHotplugOnlyIfEventsWereLost) {
+  start({.exclude_cpus = cpus("4-6")});
+  root.set_affinity(42, "0-6");
+  balancer->notice({.overflow = true}, now);
+  pass();
+  EXPECT_EQ(root.affinity(42), "7");
+  root.set_affinity(42, "0-6");
+  pass(5);
+  EXPECT_EQ(root.affinity(42), "0-6");
+}
+
+TEST_F(Passes, KnowAResetByTheControllersStateAlone) {
+  start();
+  root.write("/sys/class/nvme/nvme0/state", "resetting\n");
+  pass(2);
+  root.set_affinity(42, "0-7");
+  root.write("/sys/class/nvme/nvme0/state", "live\n");
+  pass(5);
+  EXPECT_TRUE(root.is_placed());
+  EXPECT_EQ(log.count("yielded"), 0);
+  root.set_affinity(42, "2");
+  pass(5);
+  EXPECT_EQ(root.affinity(42), "2");
+}
+
+TEST_F(Passes, DoNotTakeAResetOrHotplugForTuning) {
+  start({.exclude_cpus = cpus("4-6")});
+  for (const MachineEvent& event : {MachineEvent{.connected = "nvme0"}, {.hotplugged = CpuId{7}}}) {
+    root.set_affinity(42, "0-7");
+    EXPECT_TRUE(balancer->notice(event, now));
+    pass();
+    EXPECT_EQ(root.affinity(42), "7");
+  }
+  EXPECT_EQ(log.count("yielded"), 0);
+}
+
+TEST_F(Passes, StillRestoreWhenWordOfAResetComesLate) {
+  start();
+  balancer->notice({.connected = "nvme0"}, now);
+  pass();
+  EXPECT_TRUE(balancer->finish());
+  EXPECT_TRUE(root.is_crossed());
+}
+
+TEST_F(Passes, LeaveAControllerAloneUntilItIsLive) {
+  root.write("/sys/class/nvme/nvme0/state", "connecting\n");
+  start();
+  pass(5);
+  EXPECT_EQ(kernel->writes, 0);
+
+  std::filesystem::remove_all(root / "sys");
+  unpack(FakeHost{}.root(), root.path());
+  pass();
+  EXPECT_EQ(balancer->status(), "No NVMe controller");
+
+  unpack(crossed_host().root(), root.path());
+  pass();
+  EXPECT_TRUE(root.is_placed());
+  EXPECT_EQ(log.count("error: "), 0);
+}
+
+TEST_F(Passes, HurryAfterAnEventHoweverLongTheInterval) {
+  start({.interval = 1min});
+  pass(10);
+  EXPECT_EQ(balancer->pause_after_pass(now), 1min);
+  EXPECT_FALSE(balancer->notice({.network_only = true}, now));
+  EXPECT_TRUE(balancer->notice({}, now));
+  EXPECT_EQ(balancer->pause_after_pass(now), 1s);
+  EXPECT_EQ(balancer->pause_after_pass(now + 10s), 1min);
+}
+
+TEST_F(Passes, LookAgainAfterAWrite) {
+  start({.interval = 1min, .takeover = true});
+  pass(10);
+  ASSERT_EQ(balancer->pause_after_pass(now), 1min);
+  root.set_affinity(41, "6");
+  pass();
+  ASSERT_TRUE(root.is_placed());
+  EXPECT_EQ(balancer->pause_after_pass(now), 1s);
+}
+
+TEST_F(Passes, WaitAnewWhenTheObserverChanges) {
+  root.set_affinity(41, "0");
+  root.set_affinity(42, "4");
+  root.write("/proc/irq/41/effective_affinity_list", "0");
+  root.write("/proc/irq/42/effective_affinity_list", "4");
+  Policy policy{.mode = Mode::Observe, .strategy = Strategy::Device};
+  start(policy);
+  pass(5);
+  policy.mode = Mode::Enforce;
+  policy.observer = ObserverChoice::Counters;
+  ASSERT_TRUE(balancer->reload(policy));
+  pass();
+  EXPECT_EQ(kernel->writes, 0);
+  pass(2);
+  EXPECT_TRUE(root.is_one_of(41, "4567"));
+}
+
+TEST_F(Passes, SwapTheObserverOnReload) {
+  start();
+  ASSERT_TRUE(balancer->reload({.observer = ObserverChoice::Off}));
+  pass(3);
+  EXPECT_EQ(log.count("observer: interrupts"), 1);
+  EXPECT_EQ(log.count("observer: none"), 1);
+}
+
+TEST_F(Passes, InADryRunLogEachChangeOnce) {
+  start({}, true);
+  pass(10);
+  EXPECT_EQ(log.count("would change"), 2);
+  EXPECT_TRUE(root.is_crossed());
+}
+
+TEST_F(Passes, GiveAdviceAndWarningsOnce) {
+  FakeHost host;
+  host.add_drive({.queues = {{"0-3", "2"}, {"4-7"}}, .vectors = FakeVectors::Managed});
+  host.write("/sys/devices/system/cpu/isolated", "garbled");
+  unpack(host.root(), root.path());
+  start({.exclude_cpus = cpus("2")});
+  pass(10);
+  EXPECT_EQ(log.count("advice for nvme0"), 1);
+  EXPECT_EQ(log.count("cpu/isolated"), 1);
+}
+
+TEST(Narrator, LogsOnlyAdviceThatHasStood) {
+  RecordingLog log;
+  Narrator narrator{log};
+  const Advice lasting{"nvme0", "lasting", "Keep this."};
+  const Advice passing{"nvme0", "passing", "Drop this."};
+  narrator.tell({lasting, passing}, Time{0s});
+  narrator.tell({lasting}, Time{1s});
+  EXPECT_EQ(log.count("advice"), 0);
+  narrator.tell({lasting, passing}, Time{5s});
+  EXPECT_EQ(log.count("Keep this."), 1);
+  EXPECT_EQ(log.count("Drop this."), 0);
+}
+
+using OneShot = Passes;
+
+TEST_F(OneShot, GoesToTheNextCpuWhenOneHasNoFreeVector) {
+  kernel->fault = [](std::string_view cpu) { return cpu == "5" ? ENOSPC : 0; };
+  EXPECT_EQ(apply_once("5"), std::nullopt);
+  EXPECT_TRUE(root.is_one_of(42, "467"));
+}
+
+TEST_F(OneShot, TakesARefusalForNoErrorAndNeverTriesAgain) {
+  kernel->fault = [](std::string_view cpu) { return cpu == "5" ? EIO : 0; };
+  EXPECT_EQ(apply_once("2,5"), std::nullopt);
+  EXPECT_EQ(apply_once("2,5"), std::nullopt);
+  EXPECT_EQ(root.affinity(41), "2");
+  EXPECT_EQ(kernel->writes, 2);
+}
+
+TEST_F(OneShot, WaitsForADeafIrqbalanceButNotForEver) {
+  MockIrqbalance irqbalance{root, 100};
+  irqbalance.set(&MockIrqbalance::State::deaf, true);
+  Writer writer = open_writer();
+  Snapshot snapshot = read_machine(directory, writer);
+  const Activity activity;
+  const Policy policy;
+  Applier applier{directory, writer, activity, policy};
+  const auto unheard = applier.await_irqbalance(snapshot, 0s);
+  ASSERT_FALSE(unheard);
+  EXPECT_THAT(unheard.error().message(), HasSubstr("irqbalance: it does not answer"));
+
+  irqbalance.wake();
+  ASSERT_TRUE(applier.await_irqbalance(snapshot, 1min));
+  applier.settle(snapshot);
+  EXPECT_TRUE(root.is_placed());
+}
+
+TEST_F(OneShot, FailsInAReadOnlySandbox) {
+  kernel->fault = [](std::string_view) { return EROFS; };
+  EXPECT_EQ(apply_once("5").value_or(Error{}).code, std::errc::read_only_file_system);
+  EXPECT_EQ(kernel->writes, 2);
+}
+
+TEST_F(OneShot, WaitsForABusyKernelButNotForEver) {
+  kernel->fault = [](std::string_view) { return EBUSY; };
+  EXPECT_TRUE(apply_once("5"));
+  kernel->writes = 0;
+  kernel->fault = [&](std::string_view) { return kernel->writes < 20 ? EBUSY : 0; };
+  EXPECT_EQ(apply_once("5"), std::nullopt);
+  EXPECT_TRUE(root.is_placed());
+}
+
+}  // namespace
+}  // namespace nvmebalance

@@ -1,0 +1,163 @@
+#include <gtest/gtest.h>
+
+#include "examples/fake_host.hpp"
+#include "machine/memory_root.hpp"
+#include "machine/read.hpp"
+#include "service/event_source.hpp"
+#include "service/freshness.hpp"
+#include "service/lookout.hpp"
+
+namespace nvmebalance {
+namespace {
+
+using namespace std::chrono_literals;
+
+class PretendedLiveRoot final : public Root {
+ public:
+  bool is_live() const override { return true; }
+  Result<std::string> read(std::string_view path) const override {
+    ++reads;
+    return host.root().read(path);
+  }
+  Result<std::vector<std::string>> list(std::string_view path) const override { return host.root().list(path); }
+  Result<FileStatus> status(std::string_view path) const override { return host.root().status(path); }
+  Result<std::string> resolve(std::string_view path) const override { return host.root().resolve(path); }
+
+  FakeHost host;
+  mutable int reads = 0;
+};
+
+class Rescans : public testing::Test {
+ protected:
+  int readings_in(Duration length) {
+    int readings = 0;
+    for (const Time end = now + length; now < end; now += 1s) {
+      if (!freshness.has_expired(now)) continue;
+      freshness.note_reading();
+      freshness.note_read(read_snapshot(root.host.root()), {}, now);
+      ++readings;
+    }
+    return readings;
+  }
+
+  // Writable vectors have the IRQs 41 to 104, and managed ones 106 to 169.
+  void make_large_host() {
+    const std::vector<FakeQueue> queues(64, {"0-3"});
+    root.host.add_drive({.queues = queues});
+    for (int drive = 0; drive < 9; ++drive) root.host.add_drive({.queues = queues, .vectors = FakeVectors::Managed});
+    readings_in(1s);
+  }
+
+  PretendedLiveRoot root;
+  Freshness freshness{root};
+  Time now{1h};
+};
+
+TEST_F(Rescans, ComeTwiceAMinuteOnASmallHost) {
+  root.host.add_drive();
+  EXPECT_EQ(readings_in(56s), 2);
+}
+
+TEST_F(Rescans, OnALargeHostReadOnlyWhatCanHaveChanged) {
+  make_large_host();
+  root.reads = 0;
+  EXPECT_EQ(readings_in(5min), 0);
+  EXPECT_LT(root.reads, 30 * 120);
+}
+
+TEST_F(Rescans, NoticeAnOutsideChangeWithinThirtySeconds) {
+  make_large_host();
+  for (const auto& [path, text] : std::map<std::string, std::string>{{"/proc/irq/104/smp_affinity_list", "7"},
+                                                                     {"/proc/irq/default_smp_affinity", "0f"},
+                                                                     {"/sys/block/nvme3n1/queue/rq_affinity", "0"},
+                                                                     {"/sys/class/nvme/nvme2/device/numa_node", "0"},
+                                                                     {"/sys/devices/system/cpu/online", "0-6"},
+                                                                     {"/sys/fs/cgroup/cpuset.cpus.isolated", "3"}}) {
+    root.host.write(path, text);
+    EXPECT_EQ(readings_in(30s), 1) << path;
+  }
+  root.host.add_drive();
+  EXPECT_EQ(readings_in(30s), 1);
+}
+
+TEST_F(Rescans, SeeAMoveLand) {
+  root.host.add_drive({.queues = {{.cpus = "0-7", .affinity = "5", .effective = "2"}}});
+  readings_in(1s);
+  EXPECT_FALSE(freshness.has_a_move_landed());
+  root.host.write("/proc/irq/41/effective_affinity_list", "5");
+  EXPECT_TRUE(freshness.has_a_move_landed());
+}
+
+TEST_F(Rescans, FollowAnEventAndARestartOfIrqbalance) {
+  readings_in(1s);
+  freshness.note_event();
+  EXPECT_EQ(readings_in(3s), 1);
+  root.host.write("/run/irqbalance/irqbalance" + std::to_string(::getpid()) + ".sock", "");
+  EXPECT_EQ(readings_in(1s), 1);
+}
+
+TEST_F(Rescans, ComeAtEveryPassWhileSomethingSettlesButNotForEver) {
+  for (const Snapshot& unsettled :
+       {Snapshot{.controllers = {{.name = "nvme0", .state = "connecting"}}},
+        Snapshot{.controllers = {{.name = "nvme0", .state = "live"}}}, Snapshot{.irqbalance = {.running = true}}}) {
+    for (int second = 0; second <= 30; ++second) {
+      freshness.note_read(unsettled, {}, now += 1s);
+      EXPECT_EQ(freshness.has_expired(now), second < 30) << second;
+    }
+  }
+}
+
+class AttentionNoter final : public Observer {
+ public:
+  AttentionNoter(Attention& attention, double rate) : attention_{attention}, rate_{rate} {}
+  ActivitySource source() const override { return ActivitySource::Bpf; }
+  void watch(const Snapshot& /*snapshot*/, Time /*now*/, Attention attention) override { attention_ = attention; }
+  Activity sample(Time /*now*/) override { return {.controllers = {{"nvme0", {.submitted = {{CpuId{0}, rate_}}}}}}; }
+
+ private:
+  Attention& attention_;
+  double rate_;
+};
+
+TEST(Lookout, AttachesOnlyAsMuchAsIsNeeded) {
+  using enum Lookout::Need;
+  const struct {
+    Lookout::Need need;
+    double rate, glancing, looking;
+  } cases[] = {{Nothing, 1e5, 0, 0},
+               {Figures, 1e5, 0, 0.017},
+               {Decisions, 1e5, 0.04, 0.017},
+               {Decisions, 100, 0.1, 0.017},
+               {Decisions, 0, 1, 0}};
+  for (const auto& [need, rate, glancing, looking] : cases) {
+    Attention attention{};
+    Lookout lookout{std::make_unique<AttentionNoter>(attention, rate)};
+    std::map<Attention, double> share;
+    for (Time now{}; now < Time{1h}; now += lookout.pause(1s)) {
+      lookout.sample({}, now);
+      lookout.go_on({}, need, false, now);
+      share[attention] += lookout.pause(1s) / std::chrono::duration<double>{1h};
+    }
+    EXPECT_NEAR(share[Attention::Submitters], glancing, 0.003);
+    EXPECT_NEAR(share[Attention::All], looking, 0.003);
+  }
+}
+
+TEST(Timer, IsNotPutOffByAStormOfEvents) {
+  sd_event* made = nullptr;
+  ASSERT_GE(sd_event_new(&made), 0);
+  const Handle<sd_event, sd_event_unref> loop{made};
+  int rings = 0;
+  EventSource timer{[&] { ++rings; }};
+  ASSERT_TRUE(timer.await_time(made));
+
+  for (const int expected : {1, 2}) {
+    timer.ring_by(Time::clock::now());
+    timer.ring_by(Time::clock::now() + 1h);
+    sd_event_run(made, std::chrono::microseconds{30s}.count());
+    EXPECT_EQ(rings, expected);
+  }
+}
+
+}  // namespace
+}  // namespace nvmebalance
