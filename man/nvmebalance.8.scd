@@ -1,0 +1,589 @@
+nvmebalance(8)
+
+# NAME
+
+nvmebalance - keep NVMe interrupts and workers beside the CPUs that submit I/O
+
+# SYNOPSIS
+
+*nvmebalance* _command_ [_option_...]
+
+*nvmebalance --dry-run* [_option_...]
+
+# DESCRIPTION
+
+An I/O is submitted on one CPU and finished on another: by an interrupt (PCIe), or by the NIC's receive path and an nvme_tcp worker (TCP). When the two are on different NUMA nodes, every request drags cache lines across the machine. *nvmebalance* sees who submits, and moves the finishing work next to them.
+
+_Locality_ is the figure that it raises: the share of a controller's finishing work that runs on the submitter's node. On many hosts the kernel has this right already; there *nvmebalance* says so and writes nothing.
+
+Each old value goes into a journal before it is overwritten, so that *restore* can put it back. *nvmebalance* never resets or reconnects a controller, loads a module, moves a running application or edits another service's files. Where that would help, it prints advice.
+
+It needs no policy; to write one, see *nvmebalance.yaml*(5).
+
+# COMMANDS
+
+*plan* [--root] [--host] [--config] [--observe] [--submitters] [--json] [--format] [--all] [--check] [--dry-run]
+	Print what would change, and why. It writes nothing and needs no root, though without root it sees less of who submits.
+
+*apply* [--root] [--host] [--config] [--observe] [--submitters] [--json] [--all] [--dry-run]
+	Plan once and write. Only one *apply*, *daemon*, *restore* or *trial* runs at a time. If irqbalance does not answer and that holds a change back, it waits up to 12 s and then fails.
+
+*daemon* [--root] [--host] [--config] [--dry-run] [--reload-on-change]
+	Keep planning and writing, in the foreground; this is what _nvmebalance.service_ runs. It corrects a mask that is not allowed at once, and makes any other move only for a clear gain that lasts. SIGHUP reloads the policy, or keeps the last good one if the new one is bad. SIGTERM and SIGINT stop it, and it restores unless the policy says otherwise.
+
+*restore* [--root] [--host] [--after-crash]
+	Put back the values in the journal, except those that somebody else has changed since. It reads no policy, so it works when that is broken. It also forgets which settings were yielded. It fails if a value could not be handed back, or if the journal was damaged.
+
+*status* [--root] [--host] [--json] [--watch] [--quiet]
+	Ask the running daemon for each controller's locality, who submits, its latest moves, what it has yielded, and its advice; see *READING THE STATUS*. Anybody may ask, but only root is told the names of processes. The answer takes about a second, as the daemon watches the load for it. It fails if no daemon runs; one with *--dry-run* does not count.
+
+*trial* [--root] [--host] [--config] [--observe] [--submitters] [--duration] [--json]
+	Under the present load, alternate the planned placement and the original in 30 pairs of short blocks, each pair in random order. Print IOPS, throughput, and mean and 99th-percentile latency for reads and for writes, with confidence intervals and a verdict: _better_, _worse_ if any figure is, or no measurable difference. It restores at its end, on Ctrl-C, and if it is killed. Stop the service first. The 99th percentile takes BPF, and 100 requests in a block.
+
+*check-config* [_FILE_] [--root] [--config] [--quiet]
+	Check the policy, or _FILE_. A fault is reported with its file, line and cause.
+
+*locate* _PATH_ [--root] [--config] [--json]
+	Name the controllers, nodes and CPUs behind a file, mount or block device, through partitions, device mapper, md, loop, multipath, btrfs and overlay.
+
+*run* --near _PATH_ [--root] [--config] -- _COMMAND_...
+	Start _COMMAND_ on the CPUs that *locate* names for _PATH_, with their memory preferred but not bound.
+
+*probe* _DEVICE_ [--json]
+	Time small direct reads from each node in turn, and name the drive's node if the difference is significant. It never writes to the drive. The answer is kept for later plans.
+
+*capture* --output _FILE_ [--root] [--observe]
+	Save all that *plan* reads as an archive for *--root*, with serials, host addresses, MACs and NQNs replaced.
+
+# OPTIONS
+
+*--root* _DIR_|_ARCHIVE_
+	Read _sys/_ and _proc/_ from here. The default policy and the journal then lie inside it too, and nothing outside it is touched. *apply*, *daemon*, *restore*, *status* and *trial* need a directory. An archive is a tar file, plain or compressed with gzip, bzip2, xz, lzma, lzip, lz4 or zstd.
+
+*--host* _DIR_
+	In a container: this is the live host, and its _/proc_, _/sys_, _/run_ and every other path are mounted below _DIR_. The container must share the host's process ids and network.
+
+*--config* _FILE_
+	Read this policy alone, in place of those in _/etc/nvmebalance_.
+
+*--observe* _DURATION_
+	Watch submitters this long first, such as *500ms* or *10s*; *0* does not watch. For *plan*, *apply* and *trial* on a live host the default is *2s*.
+
+*--submitters* [_CONTROLLER_=]_CPULIST_
+	Suppose that the load runs on these CPUs, for one controller (*nvme0=4-7*) or for all. It may be repeated.
+
+*--json*
+	Print one JSON document on standard output; see *JSON*.
+
+*--format* table|json|script
+	How *plan* prints. A _script_ makes the same writes from bash, for a host that may not run a daemon, and takes them back if its argument is _undo_. It holds for this boot only.
+
+*--all*
+	Show every controller, queue, change and piece of advice. By default like ones are folded together.
+
+*--check*
+	Exit with 3 if there is anything to change. Withheld changes count too, as under _mode: observe_.
+
+*--dry-run*
+	Only report. Alone, or with *apply*, it is the same as *plan*.
+
+*--after-crash*
+	Restore only if a daemon that was to restore on exit ended without doing so. What was yielded stays so. The service runs this when it stops.
+
+*--quiet*
+	With *check-config*: print only faults, and not the policy. With *status*: print nothing, and only test that the daemon answers.
+
+*--watch*
+	Keep the status up to date, until *q* or Ctrl-C. In a pipe it prints one after another. *NO_COLOR* turns colour off.
+
+*--duration* _DURATION_
+	The length of a *trial*: *2min* by default, and at least *6s*. A longer one finds smaller differences.
+
+*--reload-on-change*
+	Read the policy every 5 s, and reload when it has changed.
+
+*--near* _PATH_
+	The file, mount or block device that *run* starts its command beside.
+
+*-o*, *--output* _FILE_
+	The archive that *capture* writes.
+
+*-h*, *--help*
+	Print the options, of the program or of a command.
+
+*--version*
+	Print the version.
+
+An option with an empty value is a usage error.
+
+# EXIT STATUS
+
+*0*
+	Done; also on a host with no NVMe.
+
+*1*
+	Failed.
+
+*2*
+	Bad usage, policy or *--root*.
+
+*3*
+	*plan --check* found something to change.
+
+Once *run* has started its command, the status is that command's. It is 127 if the command is not found, and 126 if it cannot be started.
+
+# READING A PLAN
+
+The first line is the verdict. Then, for each controller or group of like ones, come its *node* and the evidence for it, its *submitters*, its *locality* now and after the changes, the queues that stay where they are and why, and each *change*. In a folded row, "within 0-15" means that the values differ and together cover those CPUs. Advice comes last, with any command on a line of its own, for a root shell. Warnings go to standard error.
+
+The table is for people and its wording may change. Scripts should use *--json*.
+
+## Verdicts
+
+*optimal*
+	There is nothing to gain.
+
+*fixable*
+	The changes would improve it.
+
+*needs-operator*
+	No setting that *nvmebalance* may write improves it; see the advice.
+
+*unknown*
+	There is nothing to change, but too little is known to judge it. Most often no observer is permitted: run as root, or give *--submitters*.
+
+## Observers
+
+*bpf*
+	A BPF program counts requests by controller, queue and CPU.
+
+*perf*
+	Perf counters on a tracepoint count requests by controller and CPU. On Debian the service needs the drop-in _perf-counters.conf_ for this.
+
+*interrupts*
+	Interrupt counts show which queues are busy, but not which of a queue's CPUs submits.
+
+*supposed*
+	*--submitters* was given.
+
+*none*
+	Submitters are unknown.
+
+## Parts of locality
+
+*interrupt*
+	PCIe: the interrupt handler. This is the controller's locality.
+
+*completion*
+	The end of the request, which rq_affinity can send back to the submitter.
+
+*worker*
+	TCP: the nvme_tcp worker.
+
+*receive*
+	TCP: the NIC's receive path. The lower of this and *worker* is the controller's locality.
+
+## Sources of a node
+
+The first that answers is used. Its confidence is _certain_, _likely_, _guess_ or _none_.
+
+*policy*
+	A rule's node. Certain.
+
+*single-node*
+	The machine has one node. Certain.
+
+*kernel*
+	The device's numa_node, unless a bridge above it contradicts that. Certain.
+
+*nic*
+	TCP: the node of the NIC that carries the connection, with that NIC's confidence.
+
+*bus*
+	A parent bridge, the root bus or a sibling device. Likely.
+
+*firmware*
+	Tables that name the root bridge's node or package. Likely.
+
+*probe*
+	What *nvmebalance probe* measured. Likely.
+
+*bus-number*
+	The root bus's number. A guess.
+
+*none*
+	Nothing tells.
+
+## Kinds of change
+
+*irq-affinity*
+	The CPU of a drive's vector: _/proc/irq/N/smp_affinity_list_.
+
+*thread-affinity*
+	The CPU of a vector's IRQ thread.
+
+*rq-affinity*
+	A disk's _queue/rq_affinity_.
+
+*irqbalance-ban*
+	The IRQs that irqbalance leaves alone, set through its socket.
+
+*workqueue-cpumask*, *workqueue-scope*, *workqueue-strict*
+	The CPUs, affinity scope and strictness of the unbound nvme_tcp workqueue, which all TCP controllers share.
+
+*io-cpu*
+	A TCP queue's _io_cpu_, on a kernel that has that file. It cannot be handed back, so the policy must allow it.
+
+*cpu-affinity-list*
+	The nvme_tcp module's _cpu_affinity_list_, on a kernel patched to have it.
+
+*nic-irq-affinity*
+	The CPU of a NIC's vector.
+
+*rps*, *xps*
+	A NIC queue's _rps_cpus_ or _xps_cpus_.
+
+*rfs-table*, *rfs-flows*
+	_net.core.rps_sock_flow_entries_, and a NIC queue's _rps_flow_cnt_.
+
+## Reasons
+
+For a change:
+
+*follow-submitters*
+	It comes nearer to the CPUs that submit.
+
+*outside-queue*
+	The mask reaches outside its queue's CPUs.
+
+*cpu-not-allowed*
+	The mask has an offline, isolated or excluded CPU.
+
+*spread*
+	It leaves a crowded CPU.
+
+*device-node*
+	It goes to the controller's node.
+
+*one-cpu*
+	The kernel does not say which CPU of the mask it uses, so one is chosen.
+
+*complete-at-home*
+	Each request is to end on the node that submitted it.
+
+*follow-worker*
+	The network's work comes beside the nvme_tcp worker.
+
+*nic-node*
+	It goes to the node of both the NIC and the worker.
+
+*keep-from-irqbalance*
+	irqbalance would move the vector again.
+
+*hand-back*
+	The original value goes back.
+
+*undo-harm*
+	The guard found that the last move made I/O slower.
+
+For a queue that stays:
+
+*in-place*
+	No move would clearly gain.
+
+*idle*
+	It has no I/O to follow.
+
+*kernel-managed*
+	The kernel does not let its vector move.
+
+*polled*
+	The submitter polls, so there is no interrupt.
+
+*worker-fixed*
+	The kernel binds its worker to one CPU.
+
+*yielded*
+	Somebody else has tuned it.
+
+*guarded*
+	Its last move was undone, and the guard is waiting.
+
+*ignored*
+	The policy says to leave it alone.
+
+*not-live*
+	The controller is resetting, connecting or going away.
+
+*no-lever*
+	It has nothing that can be set.
+
+## Advice
+
+*managed-vector-remote*
+	A vector that cannot move fires on another node than its submitters.
+
+*managed-vector-on-barred-cpu*
+	A vector that cannot move fires on an isolated or excluded CPU.
+
+*too-few-queues*
+	More I/O queues would bring the work nearer.
+
+*target-caps-queues*
+	So they would, but the target grants no more.
+
+*worker-remote*
+	A TCP worker is bound to another node, and more queues would not help.
+
+*worker-on-barred-cpu*
+	A TCP worker runs on a CPU that is not allowed, and cannot be kept off it.
+
+*out-of-reach*
+	Locality stays low for a cause that no other advice names, such as a node with no allowed CPU.
+
+*unbound-workqueue*
+	With wq_unbound=Y the TCP worker could follow the load.
+
+*allow-io-cpu*
+	The kernel can move the TCP worker, if the policy allows what is irreversible.
+
+*reconnect*
+	A new worker CPU takes effect only when the controller connects.
+
+*workers-piled*
+	Several controllers' workers share a saturated CPU.
+
+*iopolicy-numa*
+	Multipath sends every node down one path.
+
+*network-off*, *nic-shared*, *nic-tuned*
+	The receive path is remote, and the NIC is left alone: the policy says so, it mostly carries other traffic, or somebody else has tuned it.
+
+*irqbalance-unreachable*, *irqbalance-list-full*
+	irqbalance runs, but our vectors cannot be banned through its socket.
+
+*vmd*
+	The drive's interrupts pass through an Intel VMD bridge, and are left alone.
+
+*slow-link*
+	The PCIe link is below the drive's rated speed or width.
+
+*kernel-submitter*
+	A kernel thread on another node, not the application, submits much of the I/O.
+
+*remote-submitter*
+	The load and the device are on different nodes.
+
+*yielded*
+	A setting is left to whoever tuned it.
+
+*move-undone*
+	The guard undid a move, as latency rose under the same load.
+
+*no-such-node*
+	A rule names a node that the machine lacks.
+
+*no-allowed-cpu*
+	Every CPU that the controller could use is offline, isolated or excluded.
+
+# READING THE STATUS
+
+The grid has a row for each controller and a column for each node. Under *submit* is the node's share of the requests, and under *finish* its share of the interrupt handlers or TCP workers. The two should be alike; *!* marks where they are not. With many nodes the figures shrink to tenths. In a window too small for all, the busiest nodes and the controllers with the most remote requests are shown.
+
+# JSON
+
+*plan --json*, *apply --json* and *status --json* print one object. Later versions may add fields and words, but rename none. CPU sets are kernel-style lists such as "0-3,8", shares run from 0 to 1, and what is unknown is null.
+
+*schema*
+	Always 1.
+
+*verdict*, *mode*
+	The host's verdict, and the policy's mode. With *apply*, these and all else describe the host as it was before the writes.
+
+*observer*: *source*, *limitation*
+	The observer in use, and why a better one is not.
+
+*host*: *cpus*, *isolated*, *nodes*
+	The online and the isolated CPUs. Each node has *id*, *cpus* and *has_memory*.
+
+*controllers*
+	Every NVMe controller, and every NVMe PCI function whatever its driver. Each has:
+
+	*name*, *transport*, *address*, *serial*, *model*, *nqn*, *state*
+		As the kernel gives them. The name is null for a function that the nvme driver does not have.
+
+	*verdict*, *strategy*
+		Its own.
+
+	*node*: *reported*, *physical*, *source*, *confidence*, *evidence*, *effective*
+		The kernel's numa_node, -1 included; where the device is, and how that is known; and the node to work on. That is the physical node if it is certain or likely, else the one that submits most, else a guess, else null for all nodes.
+
+	*submitters*: *source*, *by_node*, *requests_per_second*, *cpus*, *idle*
+		The observer, and the share of requests under each node's id. An idle controller has no shares. *status* adds *processes*: the five busiest, each with *name* and *share*; null except for root with BPF.
+
+	*locality*: *now*, *planned*, *parts*, *planned_parts*, *work_by_node*
+		Before the changes and after them, as one figure and by part; and each node's share of the handlers or workers now.
+
+	*queues*: *qid*, *cpus*, *irq*, *managed*, *runs_on*, *planned*, *reason*, *pending*
+		The I/O queues: the CPUs that submit into each, its vector and whether the kernel manages it (both null for TCP and poll queues), where its vector or worker runs and will run, and why. It is pending while the kernel has a new mask and has not yet acted on it.
+
+	*admin*
+		The admin queue, in the same form, if it has a vector.
+
+	*tcp*: *interface*, *ports*, *sockets*
+		The interface that the route uses, the NICs below it, and the *local_address* and *local_port* of each socket to the target. Null for other transports.
+
+*changes*: *controller*, *kind*, *path*, *from*, *to*, *reason*
+	In the order of writing. The controller is null for a shared setting. The path is as on the live host, and null for what is not a file.
+
+	With *apply* there is one for each attempt, with *error* and *status*: _written_; _refused_, as the kernel manages it, which is no failure; _stale_, as it changed after it was read; _no-free-vector_ on that CPU; _busy_; _blocked_, as the write has not returned; or _failed_.
+
+*withheld*
+	Changes that are wanted but kept back, by _mode: observe_, until a gain has lasted, after a failed write, or until irqbalance answers.
+
+*advice*: *controller*, *id*, *text*, *command*
+	The controller is null for advice about the host.
+
+*warnings*
+	What could not be read, as lines of text.
+
+*status --json* adds *held*, the number of settings in the journal; *moves*, the last 100 writes, each a change with *status*, *error*, *time* (UTC), *seconds_ago* and *text*; and *yielded*, each with *controller*, *kind*, *path* and *value*.
+
+*trial --json* prints *schema*; *verdict* (_better_, _worse_, _no-measurable-difference_ or _nothing-to-try_); *controllers*, *changes*, *pairs*, *block_seconds*, *confidence* and *limitation*; and *reads* and *writes*. Those two have *iops*, *bytes_per_second*, *mean_latency_seconds* and *tail_latency_seconds* (the 99th percentile). Each is null if it was not measured, or has *original*, *ours*, the relative *change* with its interval from *low* to *high*, and its own *verdict*.
+
+*locate --json* prints *schema*, *controllers* (their names), *nodes* (their ids) and *cpus* (null if no node is known); *drives*, each with *name*, *node*, *source* and *confidence*; and *other_disks*, those that are not NVMe.
+
+*probe --json* prints *schema*, *controller*, *node* (null if none stands out), *median_microseconds* and *text*.
+
+# METRICS
+
+The daemon offers these in Prometheus' text format if the policy has _metrics_. A share that is unknown has no sample. Figures of the load are at most 30 s old at the default interval.
+
+*nvmebalance_locality_ratio*{controller, part}
+	Locality, for each part and as _overall_.
+
+*nvmebalance_submitters_ratio*{controller, node}
+	The share of requests that each node submits.
+
+*nvmebalance_requests_per_second*{controller}
+	The rate of requests in the latest sample.
+
+*nvmebalance_controller_info*{controller, transport, address, model, serial}
+	Always 1.
+
+*nvmebalance_verdict*{controller, verdict}
+	1 for the controller's verdict and 0 for the others.
+
+*nvmebalance_node_info*{controller, physical, effective, source, confidence}
+	Always 1. A node that is unknown is an empty label.
+
+*nvmebalance_advice*{controller, id}
+	1 while the advice stands.
+
+*nvmebalance_info*{mode, observer}
+	Always 1.
+
+*nvmebalance_withheld_changes*
+	Changes that are wanted but kept back.
+
+*nvmebalance_changes_total*{kind, reason}
+	Settings written.
+
+*nvmebalance_failures_total*
+	Writes that failed.
+
+*nvmebalance_passes_total*
+	Times that the daemon has looked for something to do.
+
+*nvmebalance_process_cpu_seconds_total*, *nvmebalance_process_resident_memory_bytes*
+	What the daemon itself uses.
+
+_nvmebalance.service_ may not make IP sockets. For _metrics.listen_ it asks _nvmebalance-port.socket_, which starts _nvmebalance-port@.service_: an unprivileged helper that binds the port, hands it over and ends. Neither unit filters the port's clients.
+
+In the systemd journal, the daemon's lines have the fields CONTROLLER, PATH and REASON where they apply.
+
+# FILES
+
+_/etc/nvmebalance/policy.yaml_, _/etc/nvmebalance/policy.d/\*.yaml_
+	The policy; format version 1.
+
+_/run/nvmebalance/journal_
+	The original values; format version 1. A damaged journal is kept beside it as _journal.damaged-\*_, and its readable entries stay in use.
+
+_/run/nvmebalance-port.sock_, _/usr/libexec/nvmebalance/open-port_
+	The socket and the helper that open the metrics port.
+
+_/run/nvmebalance/control_
+	The socket that *status* calls.
+
+_/run/nvmebalance/lock_
+	Held by the one writer.
+
+_/run/nvmebalance/restore-on-exit_
+	Exists while a daemon that is to restore on exit has not done so.
+
+_/var/lib/nvmebalance/probes/_
+	The answers of *probe*; format version 1. Each holds only for the same drive at the same address, with the same nodes.
+
+_/usr/share/nvmebalance/policy.schema.json_
+	The policy's JSON Schema, for editors.
+
+_/usr/share/nvmebalance/perf-counters.conf_
+	A drop-in that lets the service use perf counters on Debian. Not enabled.
+
+_/usr/share/nvmebalance/nvme-tcp-unbound.conf_
+	A modprobe file that lets TCP workers move. Not enabled.
+
+Archives from *capture* have format version 1.
+
+# LIMITS
+
+Input past a limit is refused, with a message that names it.
+
+A policy file
+	256 KiB, 16 levels of nesting and 1000 aliases. Anchors and aliases may expand to another 256 KiB.
+
+An archive
+	128 MiB, before and after decompression; 100000 entries; 64 MiB of content; paths of 1024 bytes; 4 MiB and 100000 objects for a capture's manifest.
+
+Numbers
+	CPUs up to 16383, and nodes up to 4095, of which a machine may have 1024. A *--root* whose list of CPUs or nodes goes past them is refused. In a device's own files such a number costs only that file, with a warning.
+
+A file of the machine
+	64 KiB in /sys and /proc; 64 MiB for tables such as /proc/interrupts. A larger one counts as unreadable.
+
+# EXAMPLES
+
+See what would change, then keep it so:
+
+```
+nvmebalance plan
+systemctl enable --now nvmebalance
+nvmebalance status
+```
+
+Measure what it is worth under your own load:
+
+```
+systemctl stop nvmebalance
+nvmebalance trial
+systemctl start nvmebalance
+```
+
+Ask what a load on CPUs 4-7 would need, on a copy of the host:
+
+```
+nvmebalance capture -o host.tar.gz
+nvmebalance plan --root host.tar.gz --submitters 4-7
+```
+
+Find a database's drives, and see what a program that is started beside them gets:
+
+```
+nvmebalance locate /srv/db
+nvmebalance run --near /srv/db -- numactl --show
+```
+
+# SEE ALSO
+
+*nvmebalance.yaml*(5), *irqbalance*(1), *nvme-connect*(1), *numactl*(8)
