@@ -1,0 +1,177 @@
+# shellcheck shell=bash
+# Runs the three contenders through one row and prints the raw trace, which ../score.awk scores on the host.
+# Lines that start with @ tell it what follows.
+#
+# A SPOT is SERIAL@CPU: one submitter. A TURN is the spots that run together. A stay is one workload on one turn.
+workloads=(4k-read 4k-write 256k-read 256k-write)
+iops=40   # of each spot
+settle=10 # seconds of each stay in which a daemon may move things
+steady=5  # seconds that follow
+
+install /job/files/pace /usr/local/bin/
+policy
+declare -A disks first_mask first_cpu
+
+# udev would read a disk again, from any CPU, each time that a writer closes it.
+mkdir -p /run/udev/rules.d
+echo 'SUBSYSTEM=="block", OPTIONS:="nowatch"' >/run/udev/rules.d/99-contest.rules
+udevadm control --reload
+udevadm trigger --settle --subsystem-match=block --sysname-match='nvme*'
+
+submit() { # TURN WORKLOAD IOPS SECONDS: prints "REQUESTS CPU_NANOSECONDS" for each spot
+  local spot job jobs=()
+  for spot in $1; do
+    taskset -c "${spot#*@}" pace "/dev/${disks[${spot%@*}]}" "${2#*-}" $((${2%k-*} * 1024)) "$3" "$4" &
+    jobs+=($!)
+  done
+  for job in "${jobs[@]}"; do wait "$job" || fail "the load on $1 failed"; done
+}
+
+find_disks() { # TURN...
+  local turn spot
+  for turn; do
+    for spot in $turn; do disks[${spot%@*}]=$(disk "${spot%@*}") || fail "no disk for $spot"; done
+  done
+}
+
+remember_vectors() {
+  local path
+  first_mask=() first_cpu=()
+  for path in /proc/irq/*/smp_affinity_list; do read -r "first_mask[$path]" <"$path"; done
+  for path in /proc/irq/*/{nvme*q[1-9]*,virtio*-input.*}; do
+    [[ ! -d $path ]] || read -r "first_cpu[${path%/*}]" <"${path%/*}/effective_affinity_list"
+  done
+}
+
+holds() { # FILE VALUE
+  local value
+  read -r value <"$1"
+  [[ $value == "$2" ]]
+}
+
+# On x86 a vector moves at its next interrupt, and only if its CPU is outside the new mask.
+put_vectors_back() { # TURN...
+  local path
+  for path in "${!first_cpu[@]}"; do
+    holds "$path/effective_affinity_list" "${first_cpu[$path]}" || echo "${first_cpu[$path]}" >"$path/smp_affinity_list"
+  done
+  submit "$*" 4k-read $iops 0.2 >/dev/null
+  for path in "${!first_mask[@]}"; do
+    holds "$path" "${first_mask[$path]}" || echo "${first_mask[$path]}" >"$path" || fail "cannot put $path back"
+  done
+  submit "$*" 4k-read $iops 0.2 >/dev/null
+  for path in "${!first_cpu[@]}"; do
+    holds "$path/effective_affinity_list" "${first_cpu[$path]}" || fail "$path is not back on CPU ${first_cpu[$path]}"
+  done
+}
+
+irqbalance_options() { echo "IRQBALANCE_ARGS=\"$*\"" >/etc/default/irqbalance; }
+
+start_daemon() { # UNIT: sets $daemon_pid
+  systemctl start "$1" || fail "$1 did not start"
+  daemon_pid=$(systemctl show --value -p MainPID "$1")
+}
+
+stop_daemon() { # UNIT
+  [[ -d /proc/$daemon_pid ]] || fail "$1 did not last"
+  systemctl stop "$1" || fail "$1 did not stop"
+}
+
+cpu_used() { # UNIT: in microseconds, with its threads and children
+  local used
+  read -r _ used <"/sys/fs/cgroup/system.slice/$1.service/cpu.stat"
+  echo "$used"
+}
+
+# cost_of UNIT COMMAND...: prints its milliseconds of CPU a minute during COMMAND, and its resident KiB afterwards.
+cost_of() {
+  local used start
+  used=$(cpu_used "$1") start=$(now_ms)
+  "${@:2}" >/dev/null
+  echo "$((($(cpu_used "$1") - used) * 60 / ($(now_ms) - start))) $(awk '/^VmRSS/ { print $2 }' "/proc/$daemon_pid/status")"
+}
+
+trace_finishing_work() { # SCORE
+  local function functions=(nvme_tcp_io_work nvme_tcp_data_ready)
+  if [[ $1 == interrupt ]]; then
+    functions=(nvme_setup_cmd blk_mq_complete_request_remote)
+    # The request, which pairs the two, is this one's second argument.
+    # shellcheck disable=SC2016
+    [[ -d ${tracing:?}/events/lab/nvme_setup_cmd ]] ||
+      echo 'p:lab/nvme_setup_cmd nvme_setup_cmd of=$arg2:x64' >>"$tracing/kprobe_events"
+  fi
+  for function in "${functions[@]}"; do probe_start contest "$function"; done
+  # A reply of 256k comes in dozens of segments.
+  [[ $1 == interrupt ]] || echo 16384 >"$tracing/instances/contest/buffer_size_kb"
+}
+
+mark() { echo "$*" >"$tracing/instances/contest/trace_marker"; }
+
+stays() { # SETTLE TURN...
+  local workload turn
+  for workload in "${workloads[@]}"; do
+    for turn in "${@:2}"; do
+      mark "stay $workload ${turn##*@} $1"
+      submit "$turn" "$workload" $iops $(($1 + steady))
+    done
+  done
+  mark end
+}
+
+contend() { # CONTENDER SCORE TURN...
+  local cost
+  say "  $1"
+  trace_finishing_work "$2"
+  if [[ $1 == kernel ]]; then
+    stays 0 "${@:3}" >/dev/null # nothing moves, so there is nothing to wait for
+  else
+    watch_writes "$1" contest
+    start_daemon "$1"
+    # It starts under the last turn, so that the first stay begins with a move like all others.
+    submit "${*: -1}" 4k-read $iops $settle >/dev/null
+    cost=$(cost_of "$1" stays $settle "${@:3}") || exit
+    echo 0 >"$tracing/instances/contest/tracing_on"
+    stop_daemon "$1"
+  fi
+  not grep -q '^overrun: [1-9]' "$tracing"/instances/contest/per_cpu/*/stats || fail "the tracer lost events"
+  echo "@contender $1 ${cost:-}"
+  trace_stop contest
+  put_vectors_back "${@:3}"
+}
+
+print_nodes() { # of CPUs 0, 1 and so on
+  local cpu link nodes=()
+  for cpu in $(expand_cpus "$(</sys/devices/system/cpu/online)"); do
+    link=("/sys/devices/system/cpu/cpu$cpu"/node*)
+    nodes+=("${link[0]##*node}")
+  done
+  echo "@nodes ${nodes[*]}"
+}
+
+# row TITLE SCORE CEILING TURN...
+#   SCORE    interrupt: the handler against each request's submitter
+#            receive:   the receive path against the worker
+#            path:      the lower of worker and receive path, against the submitter
+#   CEILING  the most that any placement can reach, in percent
+# With whole_stays=1, the time to settle is scored too.
+row() {
+  local contender since
+  say "$1"
+  since=$(now_ms)
+  find_disks "${@:4}"
+  remember_vectors
+  print_nodes
+  echo "@row $2 $3 ${whole_stays:-0} $1"
+  irqbalance_options --interval 1
+  for contender in kernel irqbalance nvmebalance; do contend $contender "$2" "${@:4}"; done
+  # Its own account explains a miss.
+  service_log -o short-monotonic --since "-$((($(now_ms) - since) / 1000))s" | sed 's/^/# /'
+}
+
+connect_over_jumbo_frames() { # SERIAL
+  ip link set host1 mtu 9000
+  at_target ip link set target1 mtu 9000
+  tcp_connect "$1" 1
+}
+
+echo "@versions Linux $(uname -r), irqbalance $(dpkg-query -W -f '${Version}' irqbalance)"

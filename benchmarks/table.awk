@@ -1,0 +1,36 @@
+# After stays.awk: prints the Markdown table, then the verdict. Exits 1 if a goal is missed.
+END {
+  below_ceiling = 5; below_peer = 2
+  print "| Row | Ceiling | Contender | 4k read | 4k write | 256k read | 256k write | Worst stay | Converges, s |" \
+    " Steady writes/min | CPU, ms/min | Memory, MiB |"
+  print "|---|--:|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|"
+  for (r = 1; r <= row_count; r++) for (c = 1; c <= contender_count; c++) print_line(rows[r], contenders[c], c == 1)
+  print ""
+  for (r = 1; r <= row_count; r++) for (w = 1; w <= workload_count; w++) judge(rows[r], workloads[w])
+  if (misses) exit 1
+  printf "In all %d rows, nvmebalance is within %d points of the ceiling, and never more than %d below the better peer.\n",
+    row_count, below_ceiling, below_peer
+}
+
+function print_line(row, contender, first,    key, w) {
+  key = row SUBSEP contender
+  printf "| %s | %s | %s |", first ? row : "", first ? ceiling[row] : "", contender
+  for (w = 1; w <= workload_count; w++) printf " %.1f |", locality(row, contender, workloads[w])
+  printf " %.1f | %s |", worst[key], ceiling[row] < 100 ? "-" : key in never ? "never" : sprintf("%.1f", slowest[key])
+  if (cpu[key] == "-") print " - | - | - |"
+  else printf " %.1f | %d | %.1f |\n", 60 * steady_writes[key] / steady_seconds[key], cpu[key], resident[key] / 1024
+}
+
+function judge(row, workload,    ours, c, theirs) {
+  ours = locality(row, "nvmebalance", workload)
+  if (ours < ceiling[row] - below_ceiling) miss(row, workload, ours, "the ceiling", ceiling[row])
+  for (c = 1; c < contender_count; c++) {
+    theirs = locality(row, contenders[c], workload)
+    if (ours < theirs - below_peer) miss(row, workload, ours, contenders[c], theirs)
+  }
+}
+
+function miss(row, workload, ours, mark, theirs) {
+  misses++
+  printf "- MISSED: %s, %s: %.2f against %.2f for %s.\n", row, workload, ours, theirs, mark
+}

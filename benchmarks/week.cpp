@@ -1,0 +1,47 @@
+#include <fmt/core.h>
+
+#include <fstream>
+
+#include "parts.hpp"
+#include "service/balancer.hpp"
+
+namespace nvmebalance {
+namespace {
+
+class NoLog final : public Log {
+ public:
+  void write(Level /*level*/, std::string_view /*line*/, const LogFields& /*fields*/) override {}
+};
+
+long resident_kilobytes() {
+  long pages = 0;
+  long resident_pages = 0;
+  std::ifstream{"/proc/self/statm"} >> pages >> resident_pages;
+  return resident_pages * ::sysconf(_SC_PAGESIZE) / 1024;
+}
+
+}  // namespace
+
+void simulate_week(const std::string& directory) {
+  using namespace std::chrono_literals;
+  const DirectoryRoot root = DirectoryRoot::open(directory).value();
+  std::vector<Error> warnings;
+  NoLog log;
+  Balancer balancer{root, Writer::open(root, warnings).value(), log};
+  if (const auto set = balancer.set_policy({.takeover = true}); !set) throw std::runtime_error{set.error().message()};
+
+  Time now{};
+  for (unsigned hour = 1; hour <= 7 * 24; ++hour) {
+    // Each hour somebody misplaces a vector of the first drive, and asks for the status.
+    std::ofstream{fmt::format("{}/proc/irq/{}/smp_affinity_list", directory, 41 + hour % 128)} << "0-255\n";
+    balancer.attend(now);
+    static_cast<void>(
+        to_status_json(balancer.report(), {balancer.ledger(), balancer.writes(), now}, {.with_queues = false}));
+    for (const Time end = now + 1h; now < end; now += balancer.pause_after_pass(now)) balancer.pass(now);
+    if (hour % 24 == 0) fmt::print("{} ", resident_kilobytes());
+  }
+  fmt::print("\n");
+  if (!balancer.finish()) throw std::runtime_error{"the host was not restored"};
+}
+
+}  // namespace nvmebalance
