@@ -4,6 +4,7 @@
 
 #include "parts.hpp"
 #include "service/balancer.hpp"
+#include "service/exporter.hpp"
 
 namespace nvmebalance {
 namespace {
@@ -12,13 +13,6 @@ class NoLog final : public Log {
  public:
   void write(Level /*level*/, std::string_view /*line*/, const LogFields& /*fields*/) override {}
 };
-
-long resident_kilobytes() {
-  long pages = 0;
-  long resident_pages = 0;
-  std::ifstream{"/proc/self/statm"} >> pages >> resident_pages;
-  return resident_pages * ::sysconf(_SC_PAGESIZE) / 1024;
-}
 
 }  // namespace
 
@@ -38,7 +32,7 @@ void simulate_week(const std::string& directory) {
     static_cast<void>(
         to_status_json(balancer.report(), {balancer.ledger(), balancer.writes(), now}, {.with_queues = false}));
     for (const Time end = now + 1h; now < end; now += balancer.pause_after_pass(now)) balancer.pass(now);
-    if (hour % 24 == 0) fmt::print("{} ", resident_kilobytes());
+    if (hour % 24 == 0) fmt::print("{} ", own_resident_bytes() / 1024);
   }
   fmt::print("\n");
   if (!balancer.finish()) throw std::runtime_error{"the host was not restored"};

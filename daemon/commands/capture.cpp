@@ -46,10 +46,9 @@ Ledger ledger_for_capture(const Ledger& ledger, const Snapshot& real, const Snap
   const auto renamed = [&](const SettingId& id) {
     SettingId copy{id.kind, pseudonyms.within(id.device), pseudonyms.within(id.item)};
     if (id.device.find(',') == std::string::npos) return copy;
-    const auto owner = std::ranges::find(real.controllers, id.device, &Controller::key);
-    const auto twin = owner == real.controllers.end()
-                          ? captured.controllers.end()
-                          : std::ranges::find(captured.controllers, owner->name, &Controller::name);
+    const Controller* owner = real.controller_of(id);
+    const auto twin = owner == nullptr ? captured.controllers.end()
+                                       : std::ranges::find(captured.controllers, owner->name, &Controller::name);
     copy.device = twin == captured.controllers.end() ? "gone" : twin->key;
     return copy;
   };

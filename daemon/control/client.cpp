@@ -1,33 +1,28 @@
 #include "control/client.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
 #include <sys/socket.h>
-#include <sys/un.h>
 
+#include "base/socket_address.hpp"
 #include "base/time.hpp"
 #include "control/protocol.hpp"
 
 namespace nvmebalance {
 namespace {
 
-std::string control_socket() { return fmt::format("{}/{}", control::socket_directory, control::socket_name); }
-
 tl::unexpected<Error> call_failure(const Root& root, int errno_value) {
   if (errno_value == ENOENT || errno_value == ECONNREFUSED) {
     return failure("", "no daemon is running. `nvmebalance plan` shows the placement without one");
   }
-  const std::string path = root.host_path(control_socket()).value_or(control_socket());
+  const std::string path = root.host_path(control::socket_path()).value_or(control::socket_path());
   if (errno_value == ETIMEDOUT || errno_value == EAGAIN) return failure(path, "the daemon does not answer");
   return system_failure(path, errno_value);
 }
 
 Result<control::Bus> connect_to_daemon(const DirectoryRoot& root, std::chrono::seconds patience) {
-  const auto file = root.open_file(control_socket(), O_PATH);
+  const auto file = root.open_file(control::socket_path(), O_PATH);
   if (!file) return call_failure(root, file.error().code.value());
-  // By descriptor, so that no root is too deep for sun_path.
-  sockaddr_un address{.sun_family = AF_UNIX};
-  fmt::format_to(address.sun_path, "/proc/self/fd/{}", file->get());
+  const sockaddr_un address = socket_address(*file);
   FileDescriptor socket{::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)};
   const timeval limit{.tv_sec = patience.count()};
   if (!socket || ::setsockopt(socket.get(), SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit) != 0 ||

@@ -2,21 +2,23 @@
 
 #include <systemd/sd-bus.h>
 
-#include <string_view>
+#include <string>
 
 #include "base/handle.hpp"
+#include "base/runtime_directory.hpp"
 
 namespace nvmebalance {
 
 // D-Bus from peer to peer, so it needs no broker. A connection carries one call, and no call changes anything.
 namespace control {
 
-constexpr std::string_view socket_directory = "/run/nvmebalance";
 constexpr const char* socket_name = "control";
 constexpr const char* object = "/org/nvmebalance/Daemon";
 constexpr const char* interface = "org.nvmebalance.Daemon1";
 constexpr const char* status_method = "Status";  // (b with_queues) -> (s json)
 constexpr const char* ping_method = "Ping";      // () -> (s), which is empty
+
+[[nodiscard]] inline std::string socket_path() { return runtime_path(socket_name); }
 
 using Bus = Handle<sd_bus, sd_bus_close_unref>;
 using Message = Handle<sd_bus_message, sd_bus_message_unref>;

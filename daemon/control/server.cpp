@@ -1,12 +1,12 @@
 #include "control/server.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/un.h>
 
 #include <algorithm>
+
+#include "base/socket_address.hpp"
 
 namespace nvmebalance {
 namespace {
@@ -25,7 +25,7 @@ ControlServer::~ControlServer() { ::unlinkat(directory_.get(), control::socket_n
 
 Result<std::unique_ptr<ControlServer>> ControlServer::start(sd_event* loop, const DirectoryRoot& root,
                                                             Caller::Answer answer) {
-  auto directory = root.open_file(control::socket_directory, O_PATH | O_DIRECTORY);
+  auto directory = root.open_file(runtime_directory, O_PATH | O_DIRECTORY);
   if (!directory) return failure(directory);
   std::unique_ptr<ControlServer> server{new ControlServer{loop, std::move(*directory), std::move(answer)}};
   if (const auto listening = server->listen(); !listening) return failure(listening);
@@ -33,14 +33,13 @@ Result<std::unique_ptr<ControlServer>> ControlServer::start(sd_event* loop, cons
 }
 
 Result<void> ControlServer::listen() {
-  sockaddr_un address{.sun_family = AF_UNIX};
-  fmt::format_to(address.sun_path, "/proc/self/fd/{}/{}", directory_.get(), control::socket_name);
+  const sockaddr_un address = socket_address(directory_, control::socket_name);
   ::unlinkat(directory_.get(), control::socket_name, 0);
   listener_ = FileDescriptor{::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)};
   if (!listener_ || ::bind(listener_.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 ||
       ::fchmodat(directory_.get(), control::socket_name, 0666, 0) != 0 ||
       ::listen(listener_.get(), most_callers) != 0) {
-    return system_failure(fmt::format("{}/{}", control::socket_directory, control::socket_name), errno);
+    return system_failure(control::socket_path(), errno);
   }
   return arrivals_.await_input(loop_, listener_.get()).and_then([&] {
     arrivals_.limit_to(most_arrivals_a_second);

@@ -16,14 +16,14 @@ namespace {
 constexpr Duration textfile_interval = std::chrono::seconds{10};
 constexpr Duration listen_retry_interval = std::chrono::seconds{30};
 
+}  // namespace
+
 std::uint64_t own_resident_bytes() {
   std::uint64_t pages = 0;
   std::uint64_t resident_pages = 0;
   std::ifstream{"/proc/self/statm"} >> pages >> resident_pages;
   return resident_pages * ::sysconf(_SC_PAGESIZE);
 }
-
-}  // namespace
 
 void Exporter::publish(sd_event* loop, Time now) {
   Policy::Metrics wanted = balancer_.policy().metrics;

@@ -9,6 +9,8 @@
 
 namespace nvmebalance {
 
+[[nodiscard]] std::uint64_t own_resident_bytes();
+
 // Publishes the metrics where the policy says. Trouble with that is logged, and never stops the balancing.
 class Exporter {
  public:

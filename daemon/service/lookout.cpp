@@ -16,9 +16,6 @@ constexpr Duration longest_glance{100};
 constexpr double requests_in_a_glance = 30;
 // A glance sees neither handlers nor moves inside a node.
 constexpr Duration longest_between_looks = std::chrono::seconds{28};
-// A load that never holds still gets many looks at first, and then one in this time.
-constexpr Duration debt_of_curiosity = std::chrono::seconds{10};
-constexpr Duration most_debt_of_curiosity = 40 * debt_of_curiosity;
 
 double rate_of(const Activity& activity) {
   double rate = 0;
@@ -38,9 +35,8 @@ bool Lookout::sample(const Snapshot& snapshot, Time now) {
   Activity seen = observer_->sample(now);
   sample_began_at_ = now;
   latest_rate_ = rate_of(seen);
-  is_curious_ = can_glance() && curiosity_paid_off_at_ - now < most_debt_of_curiosity &&
-                load_has_shifted(activity_, seen, snapshot.processors);
-  if (is_curious_) curiosity_paid_off_at_ = std::max(curiosity_paid_off_at_, now) + debt_of_curiosity;
+  is_curious_ = can_glance() && !curiosity_.is_spent(now) && load_has_shifted(activity_, seen, snapshot.processors);
+  if (is_curious_) curiosity_.use(now);
   if (!is_looking()) return false;
   activity_ = std::move(seen);
   looked_at_ = now;

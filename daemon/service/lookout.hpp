@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "base/allowance.hpp"
 #include "observe/observer.hpp"
 #include "plan/plan.hpp"
 
@@ -46,7 +47,7 @@ class Lookout {
   double latest_rate_ = 0;  // of all controllers, by the latest look or glance
   std::optional<Time> looked_at_;
   Time sample_began_at_;
-  Time curiosity_paid_off_at_;
+  Allowance curiosity_{40, std::chrono::seconds{10}};  // for a load that never holds still
 };
 
 }  // namespace nvmebalance

@@ -68,9 +68,7 @@ void Narrator::yielded(const SettingId& setting, const Snapshot& snapshot) {
   if (const auto found = snapshot.settings.find(setting); found != snapshot.settings.end()) {
     fields.path = found->second.path.value_or("");
   }
-  for (const Controller& controller : snapshot.controllers) {
-    if (controller.key == setting.device) fields.controller = controller.label();
-  }
+  if (const Controller* controller = snapshot.controller_of(setting)) fields.controller = controller->label();
   const std::string line = (fields.path.empty() ? "" : fields.path + ": ") + describe_yield(setting);
   once(line, Log::Level::Info, line + " until the next reload", fields);
 }

@@ -8,7 +8,6 @@
 
 namespace nvmebalance {
 
-constexpr std::string_view journal_directory = "/run/nvmebalance";
 constexpr std::string_view journal_path = "/run/nvmebalance/journal";
 
 struct ParsedJournal {

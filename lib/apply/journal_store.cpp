@@ -9,6 +9,7 @@
 
 #include "apply/journal.hpp"
 #include "apply/writer.hpp"
+#include "base/runtime_directory.hpp"
 #include "base/text.hpp"
 
 namespace nvmebalance {
@@ -17,8 +18,8 @@ namespace {
 constexpr const char* journal_name = "journal";
 constexpr const char* draft_name = "journal.new";
 
-Result<FileDescriptor> open_journal_directory(const DirectoryRoot& root) {
-  for (const std::string_view path : {std::string_view{"/run"}, journal_directory}) {
+Result<FileDescriptor> open_runtime_directory(const DirectoryRoot& root) {
+  for (const std::string_view path : {std::string_view{"/run"}, runtime_directory}) {
     if (root.exists(path)) continue;
     const auto place = root.host_path(path);
     if (!place) return failure(place);
@@ -27,7 +28,7 @@ Result<FileDescriptor> open_journal_directory(const DirectoryRoot& root) {
       return system_failure(*place, errno);
     }
   }
-  return root.open_file(journal_directory, O_PATH | O_DIRECTORY);
+  return root.open_file(runtime_directory, O_PATH | O_DIRECTORY);
 }
 
 tl::unexpected<Error> explain_lock_failure(const Error& error) {
@@ -61,10 +62,10 @@ Ledger read_journal(const Root& root, std::vector<Error>& warnings) {
 }
 
 Result<JournalStore> JournalStore::lock(const DirectoryRoot& root, SystemCalls& system) {
-  auto directory = open_journal_directory(root);
+  auto directory = open_runtime_directory(root);
   if (!directory) return explain_lock_failure(directory.error());
   // Not readable by others, who could otherwise lock us out.
-  const std::string path = fmt::format("{}/lock", journal_directory);
+  const std::string path = runtime_path("lock");
   auto file = root.open_file(path, O_RDWR | O_CREAT | O_NOFOLLOW, 0600);
   if (!file) return explain_lock_failure(file.error());
 
@@ -95,8 +96,8 @@ Result<Ledger> JournalStore::load(const Root& root, std::vector<Error>& warnings
   const std::string aside = fmt::format("journal.damaged-{:08x}", std::hash<std::string>{}(*text) & 0xffffffffU);
   const bool kept =
       ::linkat(directory_.get(), journal_name, directory_.get(), aside.c_str(), 0) == 0 || errno == EEXIST;
-  const std::string fate = kept ? fmt::format("is kept as {}/{}", journal_directory, aside)
-                                : "could not be kept: " + std::generic_category().message(errno);
+  const std::string fate =
+      kept ? "is kept as " + runtime_path(aside) : "could not be kept: " + std::generic_category().message(errno);
   warnings.push_back(
       {journal->damage->where,
        fmt::format("damaged journal: {}; the {} changes that can be read are still in use, and the file {}",

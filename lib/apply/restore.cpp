@@ -10,10 +10,10 @@ namespace nvmebalance {
 namespace {
 
 Change change_back(const SettingId& id, const Holding& holding, const Snapshot& snapshot) {
-  const auto controller = std::ranges::find(snapshot.controllers, id.device, &Controller::key);
+  const Controller* controller = snapshot.controller_of(id);
   const auto setting = snapshot.settings.find(id);
   return {.setting = id,
-          .controller = controller != snapshot.controllers.end() ? controller->label() : "",
+          .controller = controller != nullptr ? controller->label() : "",
           .path = setting != snapshot.settings.end() ? setting->second.path : std::nullopt,
           .from = holding.written,
           .to = holding.original,

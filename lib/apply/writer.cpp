@@ -124,9 +124,8 @@ Attempt<void> Writer::admit(const Snapshot& snapshot, const Change& change) cons
   if (stuck_.contains(id)) return no(Status::Blocked, "an earlier write has not returned yet");
   if (!snapshot.settings.contains(id))
     return no(hands_back(change) ? Status::Busy : Status::Stale, "it cannot be read just now");
-  const auto controller = std::ranges::find(snapshot.controllers, id.device, &Controller::key);
-  if (controller != snapshot.controllers.end() && !controller->is_live())
-    return no(Status::Busy, "its controller is not live");
+  const Controller* controller = snapshot.controller_of(id);
+  if (controller != nullptr && !controller->is_live()) return no(Status::Busy, "its controller is not live");
   if (hands_back(change)) return ledger_.held.contains(id) ? Attempt<void>{} : no(Status::Stale, "it is not ours");
   if (ledger_.refused.contains(id)) return no(Status::Refused, "the kernel has refused it before");
   const bool may_be_empty = change.to.empty() && !is_interrupt_affinity(id.kind);

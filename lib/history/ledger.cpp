@@ -21,8 +21,8 @@ bool was_starved(const Snapshot& snapshot) {
 }
 
 bool controller_still_has(const SettingId& id, const Snapshot& snapshot) {
-  const auto controller = std::ranges::find(snapshot.controllers, id.device, &Controller::key);
-  if (controller == snapshot.controllers.end() || controller->name.empty()) return false;
+  const Controller* controller = snapshot.controller_of(id);
+  if (controller == nullptr || controller->name.empty()) return false;
   if (!controller->is_live()) return true;
   if (id.kind == SettingKind::RqAffinity) {
     return std::ranges::any_of(controller->disks, [&](const Disk& disk) { return disk.name.ends_with(id.item); });

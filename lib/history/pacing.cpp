@@ -11,8 +11,8 @@ using namespace std::chrono_literals;
 constexpr Duration daemon_patience = 1500ms;
 
 // A setting may follow a burst of real changes at once, but one that keeps flapping slows to a write each 15 s.
-constexpr Duration debt_of_a_write = 15s;
-constexpr Duration most_debt = 20 * debt_of_a_write;
+constexpr int writes_in_a_burst = 20;
+constexpr Duration between_later_writes = 15s;
 
 constexpr Duration first_backoff = 1s;
 constexpr Duration longest_backoff = 5min;
@@ -31,15 +31,14 @@ void Pacing::note_wanted(const std::set<SettingId>& wanted, Time now) {
   for (const SettingId& setting : wanted) wanted_since_.emplace(setting, now);
 
   // Devices come and go for as long as the daemon runs, so forget what no longer matters.
-  std::erase_if(paid_off_at_, [&](const auto& entry) { return entry.second <= now; });
+  std::erase_if(writes_, [&](const auto& entry) { return entry.second.is_whole(now); });
   std::erase_if(backoffs_, [&](const auto& entry) { return entry.second.until + longest_backoff <= now; });
 }
 
 void Pacing::note_written(const SettingId& setting, Time now) {
   wanted_since_.erase(setting);
   backoffs_.erase(setting);
-  Time& paid_off_at = paid_off_at_[setting];
-  paid_off_at = std::clamp(paid_off_at, now, now + most_debt) + debt_of_a_write;
+  writes_.try_emplace(setting, writes_in_a_burst, between_later_writes).first->second.use(now);
 }
 
 void Pacing::note_failed(const SettingId& setting, Time now) {
@@ -62,8 +61,8 @@ bool Pacing::awaits_any(Time now) const {
 }
 
 bool Pacing::moved_too_often(const SettingId& setting, Time now) const {
-  const auto paid_off_at = paid_off_at_.find(setting);
-  return paid_off_at != paid_off_at_.end() && paid_off_at->second - now >= most_debt;
+  const auto writes = writes_.find(setting);
+  return writes != writes_.end() && writes->second.is_spent(now);
 }
 
 bool Pacing::failed_lately(const SettingId& setting, Time now) const {

@@ -4,6 +4,7 @@
 #include <set>
 #include <string>
 
+#include "base/allowance.hpp"
 #include "base/time.hpp"
 #include "machine/setting.hpp"
 
@@ -38,7 +39,7 @@ class Pacing {
 
   Duration patience_{};
   std::map<SettingId, Time> wanted_since_;
-  std::map<SettingId, Time> paid_off_at_;  // each write is a debt that time pays off
+  std::map<SettingId, Allowance> writes_;
   std::map<SettingId, Backoff> backoffs_;
   std::map<CpuId, Time> full_until_;
 };

@@ -9,6 +9,7 @@
 #include <array>
 #include <csignal>
 
+#include "base/socket_address.hpp"
 #include "base/text.hpp"
 #include "base/time.hpp"
 #include "machine/irq_list.hpp"
@@ -48,10 +49,7 @@ Result<FileDescriptor> connect_irqbalance(const Root& root, int pid) {
   const auto path = root.host_path(name);
   const FileDescriptor file{path ? ::open(path->c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC) : -1};
   if (!file) return root.is_live() ? connect_abstract(pid) : failure(name, "no such socket");
-  // By descriptor, so that no root is too deep for sun_path.
-  sockaddr_un address{.sun_family = AF_UNIX};
-  fmt::format_to(address.sun_path, "/proc/self/fd/{}", file.get());
-  return connect_unix(address, name);
+  return connect_unix(socket_address(file), name);
 }
 
 // irqbalance sets SO_PASSCRED, so the kernel adds the credentials that it checks.

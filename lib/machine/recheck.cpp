@@ -47,7 +47,7 @@ Recheck::Recheck(const Snapshot& snapshot, std::string outline, const std::set<S
                  const std::set<SettingId>& refused)
     : outline_{std::move(outline)}, irqbalance_{irqbalance_summary(snapshot)} {
   std::set<SettingId> managed = refused;
-  const auto note = [&](const Vector& vector) {
+  for_each_vector(snapshot, [&](const Vector& vector) {
     if (!vector.affinity) return;
     const Setting& mask = snapshot.settings.at(*vector.affinity);
     if (vector.managed == true) {
@@ -57,15 +57,7 @@ Recheck::Recheck(const Snapshot& snapshot, std::string outline, const std::set<S
                          fmt::format("/proc/irq/{}/effective_affinity_list", number(vector.irq)),
                          vector.effective.list()});
     }
-  };
-  for (const Controller& controller : snapshot.controllers) {
-    for (const Queue& queue : controller.queues) {
-      if (queue.vector) note(*queue.vector);
-    }
-  }
-  for (const auto& [name, nic] : snapshot.nics) {
-    for (const NicVector& entry : nic.vectors) note(entry.vector);
-  }
+  });
 
   for (const auto& [address, function] : snapshot.pci.functions) {
     const auto is_it = [&wanted = address](const auto& nic) { return nic.second.pci_address == wanted; };

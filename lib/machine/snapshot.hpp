@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <concepts>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -134,6 +136,24 @@ struct Snapshot {
   Irqbalance irqbalance;
   Settings settings;
   std::vector<Error> warnings;  // at most one for each device
+
+  // Null for a setting of a NIC or of the host, and if its controller has gone.
+  [[nodiscard]] const Controller* controller_of(const SettingId& id) const {
+    const auto found = std::ranges::find(controllers, id.device, &Controller::key);
+    return found == controllers.end() ? nullptr : &*found;
+  }
 };
+
+// Those of controllers and of NICs. One that queues share comes once for each of them.
+void for_each_vector(std::convertible_to<Snapshot> auto& snapshot, const auto& visit) {
+  for (auto& controller : snapshot.controllers) {
+    for (auto& queue : controller.queues) {
+      if (queue.vector) visit(*queue.vector);
+    }
+  }
+  for (auto& [name, nic] : snapshot.nics) {
+    for (auto& entry : nic.vectors) visit(entry.vector);
+  }
+}
 
 }  // namespace nvmebalance

@@ -111,17 +111,9 @@ std::optional<SettingId> VectorReader::read_thread(DeviceFiles& files, IrqId irq
 
 void VectorReader::settle_unknown(Snapshot& snapshot) const {
   if (!shows_read_only_) return;
-  const auto settle = [](Vector& vector) {
+  for_each_vector(snapshot, [](Vector& vector) {
     if (vector.affinity && !vector.managed.has_value()) vector.managed = false;
-  };
-  for (Controller& controller : snapshot.controllers) {
-    for (Queue& queue : controller.queues) {
-      if (queue.vector) settle(*queue.vector);
-    }
-  }
-  for (auto& [name, nic] : snapshot.nics) {
-    for (NicVector& served : nic.vectors) settle(served.vector);
-  }
+  });
 }
 
 }  // namespace nvmebalance::reading

@@ -12,6 +12,8 @@ using CpuRates = std::map<CpuId, double>;  // events per second on each CPU; idl
 
 // Fewer requests a second than this are housekeeping, and not a load to follow.
 constexpr double least_busy_rate = 20;
+// Bytes a second on a NIC: keep-alives, ARP and a login session stay below this.
+constexpr double least_telling_traffic = 16'000;
 
 enum class ActivitySource {
   None,

@@ -14,21 +14,6 @@ bool is_made_for_gain(Reason reason) {
          reason == NicNode;
 }
 
-const Vector* vector_set_by(const Snapshot& snapshot, const SettingId& id) {
-  for (const Controller& controller : snapshot.controllers) {
-    if (controller.key != id.device) continue;
-    for (const Queue& queue : controller.queues) {
-      if (queue.vector && queue.vector->affinity == id) return &*queue.vector;
-    }
-  }
-  for (const auto& [name, nic] : snapshot.nics) {
-    for (const NicVector& entry : nic.vectors) {
-      if (entry.vector.affinity == id) return &entry.vector;
-    }
-  }
-  return nullptr;
-}
-
 }  // namespace
 
 void learn_from_sample(History& history, const Snapshot& snapshot, const Activity& activity, const Plan& plan,
@@ -63,8 +48,10 @@ bool is_deliberating(const History& history, const Plan& plan, Time now) {
 }
 
 std::string value_to_undo(const Snapshot& snapshot, const Change& change) {
-  const Vector* vector = vector_set_by(snapshot, change.setting);
-  const CpuSet at = vector ? vector->effective & CpuSet::list_or_empty(change.from) : CpuSet{};
+  CpuSet at;
+  for_each_vector(snapshot, [&](const Vector& vector) {
+    if (vector.affinity == change.setting) at = vector.effective & CpuSet::list_or_empty(change.from);
+  });
   return at.empty() ? change.from : at.list();
 }
 

@@ -31,9 +31,8 @@ bool submitters_have_shifted(const CpuRates& standing, const CpuRates& seen, dou
 }
 
 double storage_share_of_traffic(const Activity& activity) {
-  constexpr double background_bytes = 16'000;  // keeps the share of a quiet NIC at 0
   double storage = 0;
-  double all = background_bytes;
+  double all = least_telling_traffic;  // keeps the share of a quiet NIC at 0
   for (const auto& [name, controller] : activity.controllers) storage += controller.wire_bytes;
   for (const auto& [name, bytes] : activity.nic_bytes) all += bytes;
   return std::min(storage / all, 1.0);

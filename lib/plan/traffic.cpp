@@ -9,9 +9,7 @@ namespace {
 // The gap between the two keeps a NIC near the line from changing hands all the time.
 constexpr double share_to_take = 0.5;
 constexpr double share_to_give_back = 0.35;
-// Bytes a second: keep-alives, ARP and a login session stay below this.
-constexpr double least_telling_traffic = 16'000;
-// While the storage pauses, it takes this much to show that the NIC has another use.
+// While the storage pauses, it takes this many bytes a second to show that the NIC has another use.
 constexpr double least_rival_traffic = 1'000'000;
 
 }  // namespace

@@ -42,8 +42,8 @@ Json write_json(const PastWrite& write, const DaemonState& state) {
 Json yield_json(const SettingId& id, const Snapshot& snapshot) {
   const auto setting = snapshot.settings.find(id);
   const bool is_read = setting != snapshot.settings.end();
-  const auto owner = std::ranges::find(snapshot.controllers, id.device, &Controller::key);
-  return {{"controller", owner == snapshot.controllers.end() ? Json() : Json(owner->label())},
+  const Controller* owner = snapshot.controller_of(id);
+  return {{"controller", owner == nullptr ? Json() : Json(owner->label())},
           {"kind", name_of(id.kind)},
           {"path", is_read ? or_null(setting->second.path) : Json()},
           {"value", is_read ? Json(setting->second.value) : Json()}};

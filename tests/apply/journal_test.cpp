@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include "base/runtime_directory.hpp"
 #include "bench.hpp"
 
 namespace nvmebalance {
@@ -94,7 +95,7 @@ TEST(Journal, IsForAllToReadWhateverTheUmask) {
   Bench bench;
   bench.change(second_vector, "5");
   ::umask(before);
-  EXPECT_EQ(bench.root.status(journal_directory).value().permissions, 0755U);
+  EXPECT_EQ(bench.root.status(runtime_directory).value().permissions, 0755U);
   EXPECT_EQ(bench.root.status(journal_path).value().permissions, 0644U);
   EXPECT_EQ(bench.root.status("/run/nvmebalance/lock").value().permissions, 0600U);
 }

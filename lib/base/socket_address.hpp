@@ -1,0 +1,22 @@
+#pragma once
+
+#include <fmt/core.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include <string_view>
+
+#include "base/handle.hpp"
+
+namespace nvmebalance {
+
+// That of an open socket file, or of `name` in an open directory. It goes by the descriptor, so that no root is too
+// deep for sun_path.
+[[nodiscard]] inline sockaddr_un socket_address(const FileDescriptor& file, std::string_view name = {}) {
+  sockaddr_un address{.sun_family = AF_UNIX};
+  fmt::format_to_n(address.sun_path, sizeof address.sun_path - 1, "/proc/self/fd/{}{}{}", file.get(),
+                   name.empty() ? "" : "/", name);
+  return address;
+}
+
+}  // namespace nvmebalance
