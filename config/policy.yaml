@@ -37,7 +37,7 @@ observer: auto
 # off:    never.
 network: auto
 
-# Undo a move after which latency is clearly higher under the same load, and wait before trying it again.
+# Undo a move after which the same load is clearly slower, and wait before trying it again.
 guard: true
 
 # Put the original values back when the daemon stops.

@@ -25,6 +25,19 @@ constexpr Duration longest_veto = 4h;
 constexpr Duration longest_burst = 5s;
 constexpr double share_that_makes_a_new_load = 0.5;
 
+bool is_clear(const Slowdown& slowdown) {
+  return slowdown.ratio >= clear_slowdown && slowdown.consistency >= clear_consistency;
+}
+
+// The measure that is nearer to showing harm. Latency comes first, as the application has less say in it.
+std::optional<Slowdown> slowdown_between(std::span<const LoadSample> before, std::span<const LoadSample> after) {
+  const auto latency = latency_slowdown(before, after);
+  if (latency && is_clear(*latency)) return latency;
+  const auto throughput = throughput_slowdown(before, after);
+  const bool is_telling = throughput && throughput->ratio >= clear_slowdown;
+  return is_telling && (!latency || throughput->consistency >= latency->consistency) ? throughput : latency;
+}
+
 }  // namespace
 
 void Guard::note_samples(const std::map<std::string, LoadSample>& samples, Time now) {
@@ -86,10 +99,10 @@ std::optional<Guard::Hearing> Guard::conclude(const std::string& controller, con
   }
 
   const auto slowdown = slowdown_between(hearing.before, hearing.after);
-  if (!slowdown || slowdown->ratio < clear_slowdown || slowdown->consistency < clear_consistency) return std::nullopt;
+  if (!slowdown || !is_clear(*slowdown)) return std::nullopt;
   for (const auto& [setting, previous] : hearing.previous) {
     const Duration length = std::clamp(2 * vetoes_[setting].length, first_veto, longest_veto);
-    vetoes_[setting] = {controller, previous, slowdown->ratio, hearing.before.back().submitters, now + length, length};
+    vetoes_[setting] = {controller, previous, *slowdown, hearing.before.back().submitters, now + length, length};
   }
   recent_.erase(controller);
   // The next pass undoes it.

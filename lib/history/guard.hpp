@@ -15,14 +15,15 @@ namespace nvmebalance {
 struct Veto {
   std::string controller;
   std::optional<std::string> undo_to;  // until that has been written
-  double slowdown = 1;
+  Slowdown slowdown;
   std::map<NodeId, double> submitters;  // the verdict holds for this load only
   Time until;
   Duration length{};
   std::optional<Time> load_away_since{};
 };
 
-// Judges each move by the latency before and after it. A controller's name may be empty, for all TCP ones together.
+// Judges each move by the latency and throughput before and after it. A controller's name may be empty, for all TCP
+// ones together.
 class Guard {
  public:
   void note_samples(const std::map<std::string, LoadSample>& samples, Time now);

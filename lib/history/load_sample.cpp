@@ -11,23 +11,34 @@ constexpr double same_demand_within = 0.05;
 constexpr double same_size_within = 0.05;
 constexpr double same_mix_within = 0.1;
 constexpr double same_submitters_within = 0.2;
+constexpr double depth_factor_of_a_burst = 2;
 constexpr std::size_t fewest_comparisons = 8;
 
 double read_share(const LoadSample& sample) {
   return sample.throughput.reads.requests / sample.throughput.both().requests;
 }
 
-// A slower path leaves either the rate as it is (a paced load) or the depth (one that waits for its answers).
-// Only the application moves both the same way.
-bool is_same_load(const LoadSample& before, const LoadSample& after) {
-  const Flow one = before.throughput.both();
-  const Flow other = after.throughput.both();
-  const double rate = std::log(other.requests / one.requests);
-  const double depth = std::log(other.in_flight / one.in_flight);
-  if (std::min(rate, depth) > same_demand_within || std::max(rate, depth) < -same_demand_within) return false;
-  return std::abs(std::log(other.bytes / one.bytes) - rate) <= same_size_within &&
+double rate_ratio(const LoadSample& before, const LoadSample& after) {
+  return after.throughput.both().requests / before.throughput.both().requests;
+}
+
+double depth_ratio(const LoadSample& before, const LoadSample& after) {
+  return after.throughput.both().in_flight / before.throughput.both().in_flight;
+}
+
+bool is_same_kind(const LoadSample& before, const LoadSample& after) {
+  const double bytes = after.throughput.both().bytes / before.throughput.both().bytes;
+  return std::abs(std::log(bytes / rate_ratio(before, after))) <= same_size_within &&
          std::abs(read_share(after) - read_share(before)) <= same_mix_within &&
          share_moved(before.submitters, after.submitters) <= same_submitters_within;
+}
+
+// A slower path leaves either the rate as it is (a paced load) or the depth (one that waits for its answers).
+bool is_same_load(const LoadSample& before, const LoadSample& after) {
+  const double rate = std::log(rate_ratio(before, after));
+  const double depth = std::log(depth_ratio(before, after));
+  if (std::min(rate, depth) > same_demand_within || std::max(rate, depth) < -same_demand_within) return false;
+  return is_same_kind(before, after);
 }
 
 // At one mix for both, since reads and writes may be an order of magnitude apart.
@@ -53,6 +64,30 @@ std::vector<LoadSample> without_spikes(std::span<const LoadSample> samples) {
   return kept;
 }
 
+// `ratio_of` may decline a pair.
+std::optional<Slowdown> compare(Slowdown::Of measure, std::span<const LoadSample> before,
+                                std::span<const LoadSample> after, const auto& ratio_of) {
+  std::vector<double> ratios;
+  const std::vector<LoadSample> calm_after = without_spikes(after);
+  for (const LoadSample& earlier : without_spikes(before)) {
+    for (const LoadSample& later : calm_after) {
+      if (const std::optional<double> ratio = ratio_of(earlier, later)) ratios.push_back(*ratio);
+    }
+  }
+  if (ratios.size() < fewest_comparisons) return std::nullopt;
+  std::ranges::sort(ratios);
+  const auto slower = ratios.end() - std::ranges::upper_bound(ratios, 1.0);
+  return Slowdown{measure, ratios[ratios.size() / 2], static_cast<double>(slower) / static_cast<double>(ratios.size())};
+}
+
+std::optional<Slowdown> fall_in_rate(std::span<const LoadSample> before, std::span<const LoadSample> after) {
+  return compare(Slowdown::Of::Throughput, before, after, [](const LoadSample& earlier, const LoadSample& later) {
+    const double depth = depth_ratio(earlier, later);
+    const bool is_alike = is_same_kind(earlier, later) && std::max(depth, 1 / depth) < depth_factor_of_a_burst;
+    return is_alike ? std::optional{rate_ratio(later, earlier)} : std::nullopt;
+  });
+}
+
 }  // namespace
 
 bool LoadSample::is_telling(double fewest_requests) const {
@@ -70,18 +105,19 @@ double share_moved(const std::map<NodeId, double>& one, const std::map<NodeId, d
   return moved;
 }
 
-std::optional<Slowdown> slowdown_between(std::span<const LoadSample> before, std::span<const LoadSample> after) {
-  std::vector<double> ratios;
-  const std::vector<LoadSample> calm_after = without_spikes(after);
-  for (const LoadSample& earlier : without_spikes(before)) {
-    for (const LoadSample& later : calm_after) {
-      if (is_same_load(earlier, later)) ratios.push_back(latency_ratio(earlier, later));
-    }
-  }
-  if (ratios.size() < fewest_comparisons) return std::nullopt;
-  std::ranges::sort(ratios);
-  const auto slower = ratios.end() - std::ranges::upper_bound(ratios, 1.0);
-  return Slowdown{ratios[ratios.size() / 2], static_cast<double>(slower) / static_cast<double>(ratios.size())};
+std::optional<Slowdown> latency_slowdown(std::span<const LoadSample> before, std::span<const LoadSample> after) {
+  return compare(Slowdown::Of::Latency, before, after, [](const LoadSample& earlier, const LoadSample& later) {
+    return is_same_load(earlier, later) ? std::optional{latency_ratio(earlier, later)} : std::nullopt;
+  });
+}
+
+std::optional<Slowdown> throughput_slowdown(std::span<const LoadSample> before, std::span<const LoadSample> after) {
+  // A load that fades evenly loses half of the whole fall, or more, between the halves of `after`.
+  constexpr double share_that_makes_a_fade = 0.45;
+  const auto fall = fall_in_rate(before, after);
+  const auto later_fall = fall_in_rate(after.first(after.size() / 2), after.subspan(after.size() / 2));
+  const bool fades = fall && later_fall && later_fall->ratio > std::pow(fall->ratio, share_that_makes_a_fade);
+  return fades ? std::nullopt : fall;
 }
 
 }  // namespace nvmebalance

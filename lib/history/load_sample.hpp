@@ -22,12 +22,21 @@ struct LoadSample {
 [[nodiscard]] double share_moved(const std::map<NodeId, double>& one, const std::map<NodeId, double>& other);
 
 struct Slowdown {
-  double ratio = 1;        // of the latencies, in the median
-  double consistency = 0;  // the share of the comparisons in which it is above 1
+  enum class Of { Latency, Throughput };
+
+  Of of{};
+  double ratio = 1;        // of the time that a request takes, in the median comparison
+  double consistency = 0;  // the share of the comparisons that bear it out
 };
 
-// Compares each earlier sample with each later one that has the same load. None if too few of them have.
-[[nodiscard]] std::optional<Slowdown> slowdown_between(std::span<const LoadSample> before,
+// Each compares every earlier sample with every later one, and has no answer if too few of them are alike.
+
+// Under the same load.
+[[nodiscard]] std::optional<Slowdown> latency_slowdown(std::span<const LoadSample> before,
                                                        std::span<const LoadSample> after);
+// Work that lands on a busy submitter's CPU leaves the latency as it is, and lowers the rate. So can the application,
+// so only a step between the two sets counts, and a drift does not.
+[[nodiscard]] std::optional<Slowdown> throughput_slowdown(std::span<const LoadSample> before,
+                                                          std::span<const LoadSample> after);
 
 }  // namespace nvmebalance

@@ -48,13 +48,16 @@ void advise_on_vetoes(const Wishes& wishes, const Subject& subject, Counsel& cou
     return entry.second.controller == name || (entry.second.controller.empty() && subject.is_tcp());
   });
   if (veto == wishes.vetoes().end()) return;
+  const Slowdown& slowdown = veto->second.slowdown;
+  const std::string harm =
+      slowdown.of == Slowdown::Of::Latency
+          ? fmt::format("Under the same load, its latency was {:.0f}% higher", 100 * (slowdown.ratio - 1))
+          : fmt::format("It served {:.0f}% fewer requests a second", 100 * (1 - 1 / slowdown.ratio));
   counsel.remedies.push_back(
       {name, "move-undone",
-       fmt::format(
-           "Under the same load, its latency was {:.0f}% higher after a move, so the guard undid that. It tries "
-           "again after {}, or when the load changes node. `nvmebalance trial` measures both placements, and "
-           "guard: false keeps ours.",
-           100 * (veto->second.slowdown - 1), to_string(veto->second.length))});
+       fmt::format("{} after a move, so the guard undid that. It tries again after {}, or when the load changes node. "
+                   "`nvmebalance trial` measures both placements, and guard: false keeps ours.",
+                   harm, to_string(veto->second.length))});
 }
 
 // A locality that stays low must never go without a word.
@@ -135,7 +138,8 @@ void advise_on_use(const Situation& situation, const Wishes& wishes, const Subje
              "Somebody changed a setting of it after us, or banned a vector from irqbalance, so that is left to them. "
              "A reload takes back the first, and takeover: true both."});
   }
-  if (subject.strategy == Strategy::Submitters && planned.overall.value_or(1) < good_locality) {
+  const bool awaits_load = subject.is_tcp() && !subject.is_busy();  // before which no lever is tried
+  if (subject.strategy == Strategy::Submitters && !awaits_load && planned.overall.value_or(1) < good_locality) {
     advise_on_shortfall(situation, subject, counsel);
   }
   if (!subject.submitted.empty()) advise_on_submitters(situation, wishes, subject, planned, counsel);

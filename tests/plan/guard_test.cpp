@@ -65,6 +65,37 @@ TEST_F(Guarded, ALoadThatChangesWithTheMoveIsNoHarm) {
   }
 }
 
+TEST_F(Guarded, AMoveThatStarvesTheSubmitterIsUndoneThoughLatencyStays) {
+  run(1min, [](bool is_local) { return flow_of(is_local ? 8'000 : 10'000, 100); });
+  EXPECT_THAT(written, ElementsAre(Sets("5", Reason::FollowSubmitters), Sets("2", Reason::UndoHarm)));
+  EXPECT_THAT(advice_on(scene.plan(), "move-undone").text, HasSubstr("20% fewer requests"));
+}
+
+TEST_F(Guarded, BurstsThatSaturateTheDriveHideNoStarvation) {
+  unsigned sample = 0;
+  run(20s, [&](bool is_local) {
+    return is_local && ++sample % 4 == 0 ? flow_of(14'000, 170) : flow_of(is_local ? 8'000 : 10'000, 100);
+  });
+  EXPECT_EQ(handler(), CpuId{2});
+}
+
+TEST_F(Guarded, ALoadThatFadesIsNoHarm) {
+  const Scene start = scene;
+  for (const double kept : {0.99, 0.97, 0.95, 0.9, 0.85}) {
+    scene = start;
+    written.clear();
+    double rate = 100'000;
+    run(20s, [&](bool) { return flow_of(rate *= kept, 100); });
+    EXPECT_EQ(written.size(), 1) << kept;
+  }
+}
+
+TEST_F(Guarded, ALoadThatDropsJustAtTheMoveGetsTheMoveBack) {
+  run(30s, [&](bool) { return flow_of(written.empty() ? 10'000 : 8'000, 100); });
+  EXPECT_EQ(handler(), CpuId{5});
+  EXPECT_THAT(advice_ids(scene.plan()), Not(Contains("move-undone")));
+}
+
 TEST_F(Guarded, TheMoveIsMadeAgainIfUndoingItDidNotHelp) {
   run(30s, [&](bool) { return flow_of(10'000, written.empty() ? 100 : 150); });
   EXPECT_THAT(written, ElementsAre(Sets("5", Reason::FollowSubmitters), Sets("2", Reason::UndoHarm),

@@ -11,9 +11,9 @@ namespace nvmebalance {
 // One drive and the application on it.
 //
 // The load changes every two minutes on average, half the time to another node. It is paced, or it waits for its
-// answers; it drifts; and a third of the time it has bursts. Beyond the drive's capacity, requests only queue.
-// Finishing on the submitter's node is 15% faster for half of its stays, makes no difference for a quarter, and is
-// 10-30% slower for the rest.
+// answers, or it is bound by its own CPU; it drifts; and a third of the time it has bursts. Beyond the drive's
+// capacity, requests only queue. Finishing on the submitter's node is 15% faster for half of its stays, makes no
+// difference for a quarter, and is 10-30% slower for the rest.
 class Workload {
  public:
   Workload(const Processors& processors, Dice& dice) : processors_{&processors}, dice_{&dice} {
@@ -33,7 +33,7 @@ class Workload {
     if (dice_->chance(0.5)) move();
   }
 
-  // Of the latency, with the interrupt on that CPU.
+  // Of the time that a request takes, with the interrupt on that CPU.
   double factor_with(CpuId handler) const { return processors_->node_of(handler) == node_ ? local_factor_ : 1; }
 
   Flow flow_with(CpuId handler) const {
@@ -41,25 +41,28 @@ class Workload {
     constexpr double service_time = 100e-6;
     const double slowness = factor_with(handler) * jitter_ * (bytes_ > 4096 ? 2 : 1);
     const double demand = demand_ * burst_;
-    if (is_paced_) {
+    if (limit_ == Limit::Pace) {
       const double rate = std::min(demand, capacity);
       const double queueing = demand < capacity ? 1 / (1 - 0.5 * demand / capacity) : 2 * demand / capacity;
       return {rate, rate * bytes_, rate * service_time * queueing * slowness};
     }
     const double depth = demand * service_time;
     const double rate = std::min(demand, capacity) / slowness;
-    return {rate, rate * bytes_, depth};
+    // A submitter that is short of CPU time makes fewer requests, and the drive answers them as fast as ever.
+    return {rate, rate * bytes_, limit_ == Limit::Cpu ? depth / slowness : depth};
   }
 
   const CpuSet& cpus() const { return cpus_; }
   NodeId node() const { return node_; }
 
  private:
+  enum class Limit { Pace, Depth, Cpu };
+
   void begin_phase(double time) {
     phase_end_ = time + dice_->wait(120);
     demand_ = std::exp(dice_->between(std::log(5'000), std::log(500'000)));
     bytes_ = dice_->chance(0.7) ? 4096 : 65536;
-    is_paced_ = dice_->chance(0.5);
+    limit_ = static_cast<Limit>(dice_->below(3));
     is_bursty_ = dice_->chance(1.0 / 3);
   }
 
@@ -79,7 +82,8 @@ class Workload {
   NodeId node_{};
   CpuSet cpus_;
   double time_ = 0, phase_end_ = 0, demand_ = 0, bytes_ = 0, burst_ = 1, jitter_ = 1;
-  bool is_paced_ = false, is_bursty_ = false;
+  Limit limit_{};
+  bool is_bursty_ = false;
 };
 
 }  // namespace nvmebalance
