@@ -28,6 +28,7 @@ nvmebalance_library(service
     service/metrics_server.cpp
     service/narrator.cpp
     service/service.cpp
+    service/textfile.cpp
     service/uevents.cpp
   PUBLIC nb_listener nb_report nb_apply nb_plan nb_history nb_policy nb_capture nb_observe nb_topology nb_machine
          PkgConfig::systemd PkgConfig::udev

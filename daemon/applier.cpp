@@ -1,5 +1,6 @@
 #include "applier.hpp"
 
+#include <algorithm>
 #include <thread>
 
 #include "inputs.hpp"
@@ -37,15 +38,37 @@ bool Applier::is_held_back(Snapshot snapshot) {
 }
 
 Plan Applier::settle(Snapshot snapshot) {
+  const Time deadline = Time::clock::now() + irqbalance_patience;
   Plan first = plan_for(snapshot);
   std::vector<Change> changes = first.changes;
   for (int round = 0; round < most_apply_rounds && !changes.empty(); ++round) {
     write(snapshot, changes);
-    snapshot = read_machine(root_, writer_, snapshot);
+    snapshot = await_late_writes(std::move(snapshot), deadline);
     changes = plan_for(snapshot).changes;
   }
   if (!changes.empty()) error_ = {.cause = "the machine keeps changing; still to do: " + describe(changes.front())};
   return first;
+}
+
+// A write that blocks, or a ban that irqbalance has taken and not confirmed, has not failed yet.
+Snapshot Applier::await_late_writes(Snapshot snapshot, Time deadline) {
+  while (true) {
+    snapshot = read_machine(root_, writer_, snapshot);
+    for (Outcome& outcome : writer_.finished()) revise(std::move(outcome));
+
+    bool is_open = false;
+    for (const Outcome& outcome : outcomes_) {
+      const Change& change = outcome.change;
+      is_open |= outcome.status == Outcome::Status::Blocked;
+      if (change.setting.kind != SettingKind::IrqbalanceBan || outcome.status != Outcome::Status::Busy) continue;
+      is_open |= snapshot.irqbalance.deaf;
+      if (snapshot.irqbalance.bans && snapshot.settings.at(change.setting).value == change.to) {
+        revise({change, Outcome::Status::Written});
+      }
+    }
+    if (!is_open || Time::clock::now() >= deadline) return snapshot;
+    std::this_thread::sleep_for(irqbalance_pause);
+  }
 }
 
 Plan Applier::plan_for(const Snapshot& snapshot) {
@@ -54,25 +77,34 @@ Plan Applier::plan_for(const Snapshot& snapshot) {
   return make_plan(snapshot, activity_, policy_, history_);
 }
 
-// Time stands still in our History, so what is noted there holds to the end.
 void Applier::write(const Snapshot& snapshot, const std::vector<Change>& changes) {
-  using enum Outcome::Status;
   bool busy = false;
   for (Outcome& outcome : writer_.apply(snapshot, changes)) {
-    const SettingId& setting = outcome.change.setting;
-    if (outcome.status == Written || outcome.status == Refused || outcome.status == Stale) {
-      unwritten_.erase(setting);
-    } else {
-      unwritten_.insert_or_assign(setting, outcome.error.value_or(Error{}));
-    }
-    if (outcome.status == Failed || outcome.status == Blocked) history_.pacing.note_failed(setting, {});
-    if (outcome.status == NoFreeVector) {
-      history_.pacing.note_no_free_vector(CpuSet::list_or_empty(outcome.change.to), {});
-    }
-    busy |= outcome.status == Busy;
-    outcomes_.push_back(std::move(outcome));
+    busy |= outcome.status == Outcome::Status::Busy;
+    learn_from(outcomes_.emplace_back(std::move(outcome)));
   }
   if (busy) std::this_thread::sleep_for(pause_when_busy);
+}
+
+void Applier::revise(Outcome outcome) {
+  const auto is_its = [&](const Outcome& earlier) { return earlier.change.setting == outcome.change.setting; };
+  const auto latest = std::find_if(outcomes_.rbegin(), outcomes_.rend(), is_its);
+  if (latest != outcomes_.rend()) learn_from(*latest = std::move(outcome));
+}
+
+// Time stands still in our History, so what is noted there holds to the end.
+void Applier::learn_from(const Outcome& outcome) {
+  using enum Outcome::Status;
+  const SettingId& setting = outcome.change.setting;
+  if (outcome.status == Written || outcome.status == Refused || outcome.status == Stale) {
+    unwritten_.erase(setting);
+  } else {
+    unwritten_.insert_or_assign(setting, outcome.error.value_or(Error{}));
+  }
+  if (outcome.status == Failed || outcome.status == Blocked) history_.pacing.note_failed(setting, {});
+  if (outcome.status == NoFreeVector) {
+    history_.pacing.note_no_free_vector(setting, CpuSet::list_or_empty(outcome.change.to), {});
+  }
 }
 
 }  // namespace nvmebalance

@@ -29,6 +29,9 @@ class Applier {
   [[nodiscard]] Plan plan_for(const Snapshot& snapshot);
   [[nodiscard]] bool is_held_back(Snapshot snapshot);
   void write(const Snapshot& snapshot, const std::vector<Change>& changes);
+  [[nodiscard]] Snapshot await_late_writes(Snapshot snapshot, Time deadline);
+  void revise(Outcome outcome);
+  void learn_from(const Outcome& outcome);
 
   const Root& root_;
   Writer& writer_;

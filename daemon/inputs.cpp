@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "history/bans.hpp"
 #include "machine/irqbalance.hpp"
 #include "machine/read.hpp"
 #include "observe/observer.hpp"
@@ -12,7 +13,10 @@ namespace {
 
 constexpr Duration default_watch = std::chrono::seconds{2};
 
-Snapshot read_after(const Snapshot& before, const Root& root, ReadOptions options) {
+Snapshot read_after(const Snapshot& before, const Root& root, const Ledger& ledger, std::set<SettingId> blocked) {
+  ReadOptions options{.held = ledger.settings(),
+                      .blocked = std::move(blocked),
+                      .irqbalance_pid = holder_of_our_bans(ledger).value_or(before.irqbalance.pid)};
   if (!before.processors.online.empty()) options.earlier = before.processors;
   Snapshot snapshot = read_snapshot(root, options);
   keep_banned_cpus(before.irqbalance, snapshot);
@@ -55,12 +59,12 @@ Result<LoadedPolicy> load_policy(const std::optional<std::string>& config, const
 }
 
 Snapshot read_machine(const Root& root, const Ledger& ledger, const Snapshot& before) {
-  return read_after(before, root, {.held = ledger.settings()});
+  return read_after(before, root, ledger, {});
 }
 
 Snapshot read_machine(const Root& root, Writer& writer, const Snapshot& before) {
   std::set<SettingId> blocked = writer.blocked();  // first, since it updates the ledger
-  return read_after(before, root, {.held = writer.ledger().settings(), .blocked = std::move(blocked)});
+  return read_after(before, root, writer.ledger(), std::move(blocked));
 }
 
 Result<Activity> find_activity(const Options& options, const Source& source, const Snapshot& snapshot,

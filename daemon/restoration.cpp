@@ -14,28 +14,36 @@ namespace {
 
 constexpr std::string_view promise_file = "/run/nvmebalance/restore-on-exit";
 constexpr Duration longest_restore = std::chrono::seconds{10};
+constexpr Duration quick_reconnect = std::chrono::seconds{2};
 constexpr Duration pause_between_restores{250};
 
 std::string label_of(const SettingId& setting) {
   return printable(trim(fmt::format("{} of {} {}", name_of(setting.kind), setting.device, setting.item)));
 }
 
-// A controller that has lost its target may take minutes to return, which is too long to hold up a shutdown.
-bool is_worth_waiting(const Ledger& ledger, const Snapshot& snapshot, const std::map<SettingId, Outcome>& outcomes) {
-  const bool resetting = std::ranges::any_of(snapshot.controllers, [](const Controller& controller) {
-    return controller.transport == "pcie" && !controller.name.empty() && !controller.is_live();
-  });
-  return std::ranges::any_of(ledger.held, [&](const auto& held) {
-    const auto tried = outcomes.find(held.first);
-    if (tried == outcomes.end()) return resetting || held.first.kind == SettingKind::IrqbalanceBan;
-    return tried->second.status != Outcome::Status::Failed;
-  });
+// A controller that has lost its target, or a NIC that is down, may stay so for minutes: too long to hold up a
+// shutdown.
+bool may_stay_away(const SettingId& id, const Snapshot& snapshot) {
+  const Controller* controller = snapshot.controller_of(id);
+  if (controller != nullptr) return !controller->is_live() && controller->transport != "pcie";
+  return id.kind == SettingKind::NicIrqAffinity && !snapshot.settings.contains(id);
+}
+
+// How long what is left is worth waiting for, from the start.
+Duration patience_for(const Ledger& ledger, const Snapshot& snapshot, const std::map<SettingId, Outcome>& outcomes) {
+  Duration patience{};
+  for (const auto& [id, holding] : ledger.held) {
+    const auto tried = outcomes.find(id);
+    if (tried != outcomes.end() && tried->second.status == Outcome::Status::Failed) continue;
+    patience = std::max(patience, may_stay_away(id, snapshot) ? quick_reconnect : longest_restore);
+  }
+  return patience;
 }
 
 }  // namespace
 
 Restoration restore_all(const DirectoryRoot& root, Writer& writer, const Disturbances& disturbances) {
-  const Time deadline = Time::clock::now() + (root.is_live() ? longest_restore : Duration::zero());
+  const Time start = Time::clock::now();
   Restoration done;
   std::map<SettingId, Outcome> latest;
   for (int round = 1; !writer.ledger().held.empty(); ++round) {
@@ -50,7 +58,9 @@ Restoration restore_all(const DirectoryRoot& root, Writer& writer, const Disturb
     const bool lost_a_race =
         round < 3 &&
         std::ranges::any_of(latest, [](const auto& entry) { return entry.second.status == Outcome::Status::Stale; });
-    if ((Time::clock::now() >= deadline && !lost_a_race) || !is_worth_waiting(writer.ledger(), snapshot, latest)) break;
+    const Duration patience = patience_for(writer.ledger(), snapshot, latest);
+    const bool waits = root.is_live() && Time::clock::now() < start + patience;
+    if (patience == Duration::zero() || (!waits && !lost_a_race)) break;
     std::this_thread::sleep_for(pause_between_restores);
   }
   for (auto& [setting, outcome] : latest) done.outcomes.push_back(std::move(outcome));

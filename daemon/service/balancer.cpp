@@ -245,7 +245,7 @@ void Balancer::learn_from(const Outcome& outcome, Time now) {
   failures_.erase(setting);
   switch (outcome.status) {
     case Written: learn_from_write(history_, snapshot_, outcome.change, now); break;
-    case NoFreeVector: pacing.note_no_free_vector(CpuSet::list_or_empty(outcome.change.to), now); break;
+    case NoFreeVector: pacing.note_no_free_vector(setting, CpuSet::list_or_empty(outcome.change.to), now); break;
     case Stale:  // once is a race, and twice in a row is a fault that would cost a reading at every pass
       if (stale_.contains(setting)) pacing.note_failed(setting, now);
       break;

@@ -1,10 +1,5 @@
 #include "service/exporter.hpp"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-
-#include <cerrno>
-#include <cstdio>
 #include <ctime>
 #include <fstream>
 
@@ -34,7 +29,8 @@ void Exporter::publish(sd_event* loop, Time now) {
     listen_again_at_ = now;
   }
   if (wanted.textfile != where_.textfile) {
-    remove_textfile();
+    textfile_.reset();
+    if (wanted.textfile) textfile_.emplace(root_, *wanted.textfile);
     written_at_.reset();
   }
   where_ = std::move(wanted);
@@ -47,10 +43,10 @@ void Exporter::publish(sd_event* loop, Time now) {
   }
 
   const auto& changes = balancer_.counters().changes;
-  if (where_.textfile && (!written_at_ || now - *written_at_ >= textfile_interval || changes != written_changes_)) {
+  if (textfile_ && (!written_at_ || now - *written_at_ >= textfile_interval || changes != written_changes_)) {
     written_at_ = now;
     written_changes_ = changes;
-    if (const auto written = write_textfile(*where_.textfile); !written) {
+    if (const auto written = textfile_->replace(render()); !written) {
       narrator_.complain({"metrics.textfile", written.error().message()});
     }
   }
@@ -74,32 +70,6 @@ std::string Exporter::render() const {
   counters.cpu_seconds = static_cast<double>(std::clock()) / CLOCKS_PER_SEC;
   counters.resident_bytes = own_resident_bytes();
   return to_metrics(balancer_.report(), counters);
-}
-
-Result<void> Exporter::write_textfile(const std::string& path) const {
-  const auto target = root_.host_path(path);
-  if (!target) return failure(target);
-  // The folder is often another user's, so nothing that is in it already is opened.
-  const std::string draft = *target + ".new";
-  ::unlink(draft.c_str());
-  const FileDescriptor file{::open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644)};
-  if (!file) return system_failure(path, errno);
-
-  const std::string text = render();
-  errno = ENOSPC;  // what a short write means
-  if (::write(file.get(), text.data(), text.size()) == std::ssize(text) && ::fchmod(file.get(), 0644) == 0 &&
-      std::rename(draft.c_str(), target->c_str()) == 0) {
-    return {};
-  }
-  const int cause = errno;
-  ::unlink(draft.c_str());
-  return system_failure(path, cause);
-}
-
-// A file that stayed would go on telling of a daemon that has gone.
-void Exporter::remove_textfile() const {
-  if (!where_.textfile) return;
-  if (const auto path = root_.host_path(*where_.textfile)) ::unlink(path->c_str());
 }
 
 }  // namespace nvmebalance

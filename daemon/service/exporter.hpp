@@ -6,6 +6,7 @@
 
 #include "service/balancer.hpp"
 #include "service/metrics_server.hpp"
+#include "service/textfile.hpp"
 
 namespace nvmebalance {
 
@@ -16,9 +17,6 @@ class Exporter {
  public:
   Exporter(const DirectoryRoot& root, const Balancer& balancer, Log& log, bool dry_run)
       : root_{root}, balancer_{balancer}, narrator_{log}, dry_run_{dry_run} {}
-  Exporter(const Exporter&) = delete;
-  Exporter& operator=(const Exporter&) = delete;
-  ~Exporter() { remove_textfile(); }
 
   // After each pass.
   void publish(sd_event* loop, Time now);
@@ -26,8 +24,6 @@ class Exporter {
  private:
   [[nodiscard]] Result<void> start_server(sd_event* loop);
   [[nodiscard]] std::string render() const;
-  [[nodiscard]] Result<void> write_textfile(const std::string& path) const;
-  void remove_textfile() const;
 
   const DirectoryRoot& root_;
   const Balancer& balancer_;
@@ -37,6 +33,7 @@ class Exporter {
   Policy::Metrics where_;
   std::unique_ptr<MetricsServer> server_;
   Time listen_again_at_;
+  std::optional<Textfile> textfile_;
   std::optional<Time> written_at_;
   decltype(DaemonCounters::changes) written_changes_;
 };

@@ -27,7 +27,7 @@ void close_all_but(unsigned one, unsigned other) {
 
 }  // namespace
 
-Result<BackgroundWrite> BackgroundWrite::start(int file, const std::function<int()>& write) {
+Result<BackgroundWrite> BackgroundWrite::start(std::optional<int> file, const std::function<int()>& write) {
   std::array<int, 2> ends{};
   if (::pipe2(ends.data(), O_CLOEXEC) != 0) return system_failure("pipe", errno);
   FileDescriptor answer{ends[0]};
@@ -36,7 +36,7 @@ Result<BackgroundWrite> BackgroundWrite::start(int file, const std::function<int
   if (child < 0) return system_failure("fork", errno);
   if (child > 0) return BackgroundWrite{child, std::move(answer)};
 
-  close_all_but(file, childs_end.get());
+  close_all_but(file.value_or(childs_end.get()), childs_end.get());
   const int error = write();
   ::_exit(::write(childs_end.get(), &error, sizeof error) < 0 ? 1 : 0);
 }

@@ -14,7 +14,7 @@ namespace nvmebalance {
 class BackgroundWrite {
  public:
   // `write` returns an errno value or 0. It runs with no descriptor open but `file`, and must not allocate.
-  [[nodiscard]] static Result<BackgroundWrite> start(int file, const std::function<int()>& write);
+  [[nodiscard]] static Result<BackgroundWrite> start(std::optional<int> file, const std::function<int()>& write);
 
   // What `write` returned, if it has by the deadline; ECHILD if the child died without saying. Answers only once.
   [[nodiscard]] std::optional<int> wait_until(Time deadline);

@@ -18,16 +18,22 @@ Bans divide_bans(const Holding& holding, std::string_view present) {
   return bans;
 }
 
+const Holding* ban_holding(const Ledger& ledger) {
+  const auto held = ledger.held.find({SettingKind::IrqbalanceBan, "irqbalance", ""});
+  return held == ledger.held.end() ? nullptr : &held->second;
+}
+
 // Bans die with the process that took them.
 const Holding* held_bans(const Snapshot& snapshot, const Ledger& ledger) {
-  const auto held = ledger.held.find({SettingKind::IrqbalanceBan, "irqbalance", ""});
-  if (held == ledger.held.end()) return nullptr;
-  const Irqbalance& irqbalance = snapshot.irqbalance;
-  const std::uint64_t pid = irqbalance.bans ? snapshot.settings.at(*irqbalance.bans).incarnation : irqbalance.pid;
-  return held->second.incarnation == pid ? &held->second : nullptr;
+  return holder_of_our_bans(ledger) == snapshot.irqbalance.pid ? ban_holding(ledger) : nullptr;
 }
 
 }  // namespace
+
+std::optional<int> holder_of_our_bans(const Ledger& ledger) {
+  const Holding* holding = ban_holding(ledger);
+  return holding != nullptr ? std::optional{static_cast<int>(holding->incarnation)} : std::nullopt;
+}
 
 Bans split_bans(const Snapshot& snapshot, const Ledger& ledger) {
   if (!snapshot.irqbalance.running) return {};

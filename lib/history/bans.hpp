@@ -18,6 +18,9 @@ struct Bans {
 // While irqbalance is deaf, this is the list as the ledger last saw it.
 [[nodiscard]] Bans split_bans(const Snapshot& snapshot, const Ledger& ledger);
 
+// The process id of that irqbalance.
+[[nodiscard]] std::optional<int> holder_of_our_bans(const Ledger& ledger);
+
 // Our holding of the list, given what it now reads; none if no ban in it is ours.
 [[nodiscard]] std::optional<Holding> reconcile_bans(Holding holding, const std::string& present);
 

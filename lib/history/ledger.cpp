@@ -40,8 +40,9 @@ bool nic_still_has(const SettingId& id, const Snapshot& snapshot, bool write_pen
   const auto& queues = nic->second.receive_queues;
   if (const auto queue = number_after(id.item, "rx-")) return *queue < queues.size();
   if (id.kind == SettingKind::Xps) return write_pending;  // which keeps it from being read
-  // A NIC that is down may have freed its vectors, but then they come back with default masks.
-  return std::ranges::any_of(nic->second.vectors, [](const NicVector& entry) { return !entry.vector.affinity; });
+  // A NIC that is down has no handlers, but its driver may keep the IRQs, and with them our masks.
+  const auto& vectors = nic->second.vectors;
+  return vectors.empty() || std::ranges::any_of(vectors, [](const NicVector& entry) { return !entry.vector.affinity; });
 }
 
 // As opposed to being out of reach for now.
@@ -135,6 +136,7 @@ Fate review_holding(const SettingId& id, Holding& holding, const Snapshot& snaps
                     const BanLists& bans) {
   const auto found = snapshot.settings.find(id);
   if (found == snapshot.settings.end()) {
+    holding.exposed |= id.kind == SettingKind::NicIrqAffinity;  // some drivers set masks as the NIC comes up
     return has_vanished(id, snapshot, holding.intended.has_value()) ? Fate::Dropped : Fate::Kept;
   }
   const Setting& setting = found->second;
@@ -179,6 +181,10 @@ std::set<SettingId> Ledger::settings() const {
   return all;
 }
 
+bool others_use_rfs(const Snapshot& snapshot, const Ledger& ledger) {
+  return std::ranges::any_of(snapshot.rfs_queues, [&](const SettingId& id) { return !ledger.held.contains(id); });
+}
+
 Review review(Ledger ledger, const Snapshot& snapshot, const Disturbances& disturbances) {
   std::vector<SettingId> newly_yielded;
   BanLists bans = ban_lists(snapshot, ledger);
@@ -192,6 +198,10 @@ Review review(Ledger ledger, const Snapshot& snapshot, const Disturbances& distu
     if (fate == Fate::Yielded && ledger.yielded.insert(id).second) newly_yielded.push_back(id);
     entry = fate == Fate::Kept ? std::next(entry) : ledger.held.erase(entry);
     if (is_ban_list) bans = ban_lists(snapshot, ledger);  // it sorts before the vectors
+  }
+  // They may have written the very size that we did, and handing the table back would switch off their RFS too.
+  if (const auto& table = snapshot.rfs_table; table && others_use_rfs(snapshot, ledger) && ledger.held.erase(*table)) {
+    if (ledger.yielded.insert(*table).second) newly_yielded.push_back(*table);
   }
   const auto vanished = [&](const SettingId& id) { return has_vanished(id, snapshot, false); };
   std::erase_if(ledger.yielded, vanished);

@@ -18,7 +18,7 @@ struct Holding {
   std::uint64_t incarnation = 0;
   std::string reason;                   // of the latest write: "follow-submitters"
   std::optional<std::string> intended;  // a write was begun, and not seen to end
-  bool exposed = false;                 // when we last looked, irqbalance was free to move it
+  bool exposed = false;                 // when we last looked, irqbalance or its driver was free to move it
   unsigned overruled = 0;               // outside changes since a ban last covered it
 
   bool operator==(const Holding&) const = default;
@@ -46,6 +46,9 @@ struct Review {
   Ledger ledger;
   std::vector<SettingId> newly_yielded;
 };
+
+// On any interface, since one table serves them all.
+[[nodiscard]] bool others_use_rfs(const Snapshot& snapshot, const Ledger& ledger);
 
 // Brings the ledger in line with the machine. Afterwards each holding whose setting can be read has that value as
 // `written`. The others belong to a device that is there but cannot be touched just now.

@@ -47,7 +47,9 @@ void Pacing::note_failed(const SettingId& setting, Time now) {
   backoff.until = now + backoff.length;
 }
 
-void Pacing::note_no_free_vector(const CpuSet& cpus, Time now) {
+void Pacing::note_no_free_vector(const SettingId& setting, const CpuSet& cpus, Time now) {
+  // A move tries another CPU at once, but a hand-back or an undo has only these.
+  if (cpus_without_free_vector(now).covers(cpus)) note_failed(setting, now);
   for (const CpuId cpu : cpus) full_until_[cpu] = now + full_cpu_rest;
 }
 

@@ -22,7 +22,7 @@ class Pacing {
   void note_wanted(const std::set<SettingId>& wanted, Time now);
   void note_written(const SettingId& setting, Time now);
   void note_failed(const SettingId& setting, Time now);
-  void note_no_free_vector(const CpuSet& cpus, Time now);
+  void note_no_free_vector(const SettingId& setting, const CpuSet& cpus, Time now);
 
   [[nodiscard]] bool has_lasted(const SettingId& setting, Time now) const;
   // Whether anything that is wanted has not lasted yet.

@@ -130,8 +130,9 @@ bool note_irqbalance(const Root& root, int pid, Snapshot& snapshot) {
 
 }  // namespace
 
-void read_irqbalance(const Root& root, Snapshot& snapshot) {
-  const std::set<int> sockets = irqbalance_sockets(root);
+void read_irqbalance(const Root& root, int preferred_pid, Snapshot& snapshot) {
+  std::set<int> sockets = irqbalance_sockets(root);
+  if (sockets.erase(preferred_pid) > 0 && note_irqbalance(root, preferred_pid, snapshot)) return;
   for (const int pid : std::vector(sockets.rbegin(), sockets.rend())) {
     if (note_irqbalance(root, pid, snapshot)) return;
   }

@@ -14,8 +14,9 @@ namespace nvmebalance {
 constexpr Duration irqbalance_patience = std::chrono::seconds{12};
 constexpr Duration irqbalance_pause{250};
 
-// Fills in Snapshot::irqbalance and its setting, and adds to Processors::reserved.
-void read_irqbalance(const Root& root, Snapshot& snapshot);
+// Fills in Snapshot::irqbalance and its setting, and adds to Processors::reserved. Of several that run, it is
+// `preferred_pid`, or else the youngest.
+void read_irqbalance(const Root& root, int preferred_pid, Snapshot& snapshot);
 
 // While irqbalance gives no list, being deaf or between two lives, the CPUs that it last said were banned stay
 // reserved.

@@ -66,6 +66,19 @@ std::optional<SettingId> read_rfs_table(DeviceFiles& files) {
   return value ? std::optional{files.add(id, {.path = path, .value = *value})} : std::nullopt;
 }
 
+std::set<SettingId> find_rfs_queues(DeviceFiles& files, const Snapshot& snapshot) {
+  std::set<SettingId> queues;
+  for (const auto& [id, setting] : snapshot.settings) {
+    if (id.kind == SettingKind::RfsFlows && setting.value != "0") queues.insert(id);
+  }
+  for (const std::string& name : files.names("/sys/class/net")) {
+    if (snapshot.nics.contains(name)) continue;
+    const auto flows = files.text_if_permitted("/sys/class/net/" + name + "/queues/rx-0/rps_flow_cnt");
+    if (parse_number<unsigned>(flows.value_or("")) > 0U) queues.insert({SettingKind::RfsFlows, name, "rx-0"});
+  }
+  return queues;
+}
+
 }  // namespace
 }  // namespace reading
 
@@ -78,7 +91,7 @@ Snapshot read_snapshot(const Root& root, const ReadOptions& options) {
   snapshot.forced_irq_threads = kernel.forces_irq_threads;
   snapshot.lone_cpu_queues_end_inline = kernel.is_from(6, 1) && !kernel.is_from(6, 5);
   processors.hand_over(snapshot);
-  read_irqbalance(root, snapshot);
+  read_irqbalance(root, options.irqbalance_pid, snapshot);
 
   snapshot.pci = read_pci_tree(root, snapshot.warnings);
   Scan scan{snapshot.pci, InterruptNames{root}, VectorReader{root, kernel}};
@@ -91,8 +104,11 @@ Snapshot read_snapshot(const Root& root, const ReadOptions& options) {
   DeviceFiles network{root, options};
   read_routes(network, snapshot.controllers);
   snapshot.rfs_table = read_rfs_table(network);
-  network.hand_over(snapshot);
   add_nics(root, options, scan, snapshot);
+  if (!snapshot.nics.empty() || (snapshot.rfs_table && options.held.contains(*snapshot.rfs_table))) {
+    snapshot.rfs_queues = find_rfs_queues(network, snapshot);
+  }
+  network.hand_over(snapshot);
 
   scan.vectors.settle_unknown(snapshot);
   return snapshot;

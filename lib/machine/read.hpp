@@ -13,6 +13,8 @@ struct ReadOptions {
   std::set<SettingId> held;
   // Leave these out: a write to them is stuck in the kernel, and a read would wait behind it.
   std::set<SettingId> blocked;
+  // If several run, as when somebody starts one by hand, keep to this one.
+  int irqbalance_pid = 0;
   // From the last snapshot. Its cores, caches and packages are kept for as long as the same CPUs are online.
   std::optional<Processors> earlier;
   // Read those through the root even on the live host, not with hwloc, so that a capture sees the files.

@@ -170,6 +170,7 @@ void mark_poll_queues(std::vector<Queue>& queues) {
 
 void read_controller(DeviceFiles& files, Scan& scan, Controller& controller) {
   const std::string function = identify(files, scan.pci, controller);
+  controller.admin_only = controller.transport != "pcie" && files.text(controller.path + "/queue_count") == "1";
   if (controller.transport == "tcp") controller.connection = read_connection(files, controller);
   // Its queues are being torn down or rebuilt, under locks that a read of the disk's files would wait for.
   if (!controller.is_live()) return;

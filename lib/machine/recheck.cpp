@@ -45,7 +45,9 @@ std::string read_outline(const Root& root) {
 
 Recheck::Recheck(const Snapshot& snapshot, std::string outline, const std::set<SettingId>& held,
                  const std::set<SettingId>& refused)
-    : outline_{std::move(outline)}, irqbalance_{irqbalance_summary(snapshot)} {
+    : outline_{std::move(outline)},
+      irqbalance_{irqbalance_summary(snapshot)},
+      irqbalance_pid_{snapshot.irqbalance.pid} {
   std::set<SettingId> managed = refused;
   for_each_vector(snapshot, [&](const Vector& vector) {
     if (!vector.affinity) return;
@@ -65,6 +67,9 @@ Recheck::Recheck(const Snapshot& snapshot, std::string outline, const std::set<S
       settings_.push_back({{}, function.path + "/numa_node", std::to_string(*function.reported_node)});
     }
   }
+  for (const auto& [name, nic] : snapshot.nics) {
+    if (!nic.state.empty()) settings_.push_back({{}, fmt::format("/sys/class/net/{}/operstate", name), nic.state});
+  }
   for (const auto& [id, setting] : snapshot.settings) {
     if (setting.path && !managed.contains(id)) settings_.push_back({id.kind, *setting.path, setting.value});
     if (setting.thread && held.contains(id)) {
@@ -80,7 +85,7 @@ bool Recheck::still_holds(const Root& root) const {
     return mentions(root.read(thread.path).value_or(""), thread.value);
   };
   Snapshot fresh;
-  read_irqbalance(root, fresh);
+  read_irqbalance(root, irqbalance_pid_, fresh);
   return irqbalance_summary(fresh) == irqbalance_ && read_outline(root) == outline_ &&
          std::ranges::all_of(settings_, holds) && std::ranges::all_of(threads_, stays);
 }

@@ -33,6 +33,7 @@ class Recheck {
 
   std::string outline_;
   std::string irqbalance_;
+  int irqbalance_pid_ = 0;
   std::vector<Expected> settings_, threads_, moving_;
 };
 

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -75,6 +76,7 @@ struct Controller {
   std::optional<int> reported_node;
   std::optional<NodeId> probed_node;  // what `probe` found for this very drive
   bool behind_vmd = false;            // its interrupts arrive through the vectors of an Intel VMD bridge
+  bool admin_only = false;            // it has no I/O queue by design, as a discovery controller
   std::vector<Queue> queues;          // by qid, with the admin queue if it has a vector
   std::vector<Disk> disks;
   std::optional<Connection> connection;  // TCP
@@ -97,6 +99,7 @@ struct ReceiveQueue {
 struct Nic {
   std::string name;
   std::string pci_address;  // empty if it is not a PCI device
+  std::string state;        // "up", "down", ...; empty if the files do not say
   std::optional<int> reported_node;
   std::optional<NodeId> irq_node;  // what /proc/irq says of its movable vectors: a hint only
   bool is_loopback = false;
@@ -130,6 +133,7 @@ struct Snapshot {
   std::map<std::string, Nic> nics;      // those that carry NVMe-TCP, or that we were asked to read
   TcpWorkers tcp_workers;
   std::optional<SettingId> rfs_table;
+  std::set<SettingId> rfs_queues;   // those with RFS switched on; of a NIC that is not in `nics`, only its first
   bool forced_irq_threads = false;  // threadirqs or PREEMPT_RT, where rq_affinity does nothing
   // Before 6.5, a queue with one CPU ends its requests wherever its handler runs, whatever rq_affinity says.
   bool lone_cpu_queues_end_inline = false;

@@ -14,7 +14,8 @@ unsigned rq_affinity_needed(const Situation& situation, const Subject& subject, 
   for (const QueueLoad& load : subject.queues) {
     if (load.rate <= 0 || load.queue->polled) continue;
     if (snapshot.lone_cpu_queues_end_inline && load.queue->cpus.size() == 1) continue;
-    const CpuRates handler = planned.handler(subject, load);
+    CpuRates handler = planned.handler(subject, load);
+    if (handler.empty() && load.queue->vector) handler = evenly(planned.of(*load.queue->vector));
     if (handler.empty() || load.submitted.empty()) continue;
     const double rate = load.rate * (1 - overlap(situation.shares(load.submitted), situation.shares(handler)));
     remote += rate;

@@ -22,7 +22,11 @@ bool is_set(const std::string& value) { return !value.empty() && value != "0"; }
 class NicPlanner {
  public:
   NicPlanner(const Situation& situation, Wishes& wishes, const Nic& nic, Wishes::Subjects users)
-      : situation_{situation}, wishes_{wishes}, nic_{nic}, users_{std::move(users)} {
+      : situation_{situation},
+        wishes_{wishes},
+        nic_{nic},
+        users_{std::move(users)},
+        allowed_{situation.allowed_in_common(users_)} {
     const Positions now{situation, wishes, When::Now};
     const Positions planned{situation, wishes, When::Planned};
     for (const Subject* user : users_) {
@@ -32,15 +36,21 @@ class NicPlanner {
                                                       : planned.handler(*user, load);
       };
       const auto receiver = [&](const QueueLoad& load) { return now.receiver(*user, load); };
-      if (shortfall(situation, *user, goal, receiver) > notable_shortfall) remote_.push_back(user);
-      allowed_ |= user->allowed;
+      const bool needs_no_load = goes_home_at_once(*user);
+      bool is_remote = shortfall(situation, *user, goal, receiver) > notable_shortfall;
       for (const QueueLoad& load : user->queues) {
-        const CpuRates where = load.is_busy() ? goal(load) : CpuRates{};
+        const CpuRates where = load.is_busy() || needs_no_load ? goal(load) : CpuRates{};
         if (where.empty()) continue;
-        add(goal_, where, load.rate / total(where));
+        add(goal_, where, std::max(load.rate, 1.0) / total(where));
         goal_is_allowed_ &= user->allowed.covers(cpus_of(where));
+        is_remote |=
+            needs_no_load && overlap(situation.shares(where), situation.shares(receiver(load))) < one_node_share;
       }
+      if (is_remote) remote_.push_back(user);
+      excluded_ |= situation.policy.exclude_cpus;
+      if (user->rule && user->rule->cpus) excluded_ |= situation.processors.online - *user->rule->cpus;
     }
+    excluded_ = excluded_ - allowed_;
   }
 
   [[nodiscard]] const Wishes::Subjects& remote() const { return remote_; }
@@ -55,9 +65,10 @@ class NicPlanner {
     });
   }
 
-  [[nodiscard]] bool has_holdings() const {
-    return std::ranges::any_of(situation_.history.ledger.held,
-                               [&](const auto& held) { return held.first.device == nic_.name; });
+  [[nodiscard]] bool needs_steering() const {
+    const auto is_its = [&](const auto& held) { return held.first.device == nic_.name; };
+    return !remote_.empty() || std::ranges::any_of(situation_.history.ledger.held, is_its) ||
+           std::ranges::any_of(nic_.vectors, [&](const NicVector& entry) { return must_leave(entry); });
   }
 
   // What we set stays, but never on a CPU that has since been barred.
@@ -72,7 +83,10 @@ class NicPlanner {
   }
 
   void steer() {
-    if (goal_.empty()) return keep();
+    if (goal_.empty()) {
+      keep();
+      return clear_excluded_cpus();
+    }
     const auto node = leader(situation_.shares(goal_), one_node_share);
     const bool by_flow = can_steer_flows();
     const DeviceNode nic_node = node_of(situation_.snapshot, nic_);
@@ -90,10 +104,44 @@ class NicPlanner {
         if (node) wishes_.want(queue.rps, near.list(), Reason::FollowWorker, users_);
       }
     }
+    clear_excluded_cpus();
     steer_transmit();
   }
 
  private:
+  // Its worker goes to the device's node with no load seen, and must not leave the receive path behind.
+  [[nodiscard]] bool goes_home_at_once(const Subject& user) const {
+    return user.strategy == Strategy::Device && user.home && situation_.snapshot.tcp_workers.unbound &&
+           situation_.policy.network == NetworkUse::Always;
+  }
+
+  [[nodiscard]] bool is_movable(const Vector& vector) const {
+    return wishes_.is_managed(vector) != true && !vector.foreign_sharers && wishes_.may_change(vector.affinity);
+  }
+
+  [[nodiscard]] bool must_leave(const NicVector& entry) const {
+    return (entry.receive_queue || entry.transmit_queue) && is_movable(entry.vector) &&
+           Positions{situation_, wishes_, When::Planned}.of(entry.vector).intersects(excluded_);
+  }
+
+  void clear_excluded_cpus() {
+    const Positions planned{situation_, wishes_, When::Planned};
+    const CpuSet usable =
+        allowed_ - situation_.processors.reserved - situation_.history.pacing.cpus_without_free_vector(situation_.now);
+    std::vector<Mover> movers;
+    for (const NicVector& entry : nic_.vectors) {
+      Task task{.at = planned.of(entry.vector)};
+      if (must_leave(entry)) {
+        task.candidates = situation_.nearest(usable, task.at);
+        task.freedom = Task::Freedom::Displaced;
+      }
+      if (entry.receive_queue || entry.transmit_queue) {
+        movers.push_back({std::move(task), entry.vector.affinity, Reason::CpuNotAllowed, users_});
+      }
+    }
+    place_movers(situation_, std::move(movers), wishes_);
+  }
+
   void keep_if_allowed(const std::optional<SettingId>& id, const CpuSet& allowed) {
     const Positions now{situation_, wishes_, When::Now};
     if (users_.empty() || allowed.covers(now.cpus(id))) wishes_.keep(id);
@@ -110,7 +158,10 @@ class NicPlanner {
     const auto is_usable = [&](const std::optional<SettingId>& id) {
       return is_set(wishes_.present(id)) || wishes_.may_change(id);
     };
-    return goal_is_allowed_ && is_usable(situation_.snapshot.rfs_table) && !nic_.receive_queues.empty() &&
+    const auto& table = situation_.snapshot.rfs_table;
+    // Making the table would switch on what somebody has prepared, and it could then not be handed back.
+    if (!is_set(wishes_.present(table)) && others_use_rfs(situation_.snapshot, situation_.history.ledger)) return false;
+    return goal_is_allowed_ && is_usable(table) && !nic_.receive_queues.empty() &&
            std::ranges::all_of(nic_.receive_queues, is_usable, &ReceiveQueue::rfs_flows);
   }
 
@@ -133,7 +184,7 @@ class NicPlanner {
       if (!entry.receive_queue && !entry.transmit_queue) continue;
       const Vector& vector = entry.vector;
       Task task{.at = planned.of(vector), .candidates = near - full};
-      if (wishes_.is_managed(vector) != true && !vector.foreign_sharers) {
+      if (is_movable(vector)) {
         task.freedom = near.covers(task.at) ? Task::Freedom::Free : Task::Freedom::Displaced;
       }
       movers.push_back({std::move(task), vector.affinity, reason, users_});
@@ -170,10 +221,11 @@ class NicPlanner {
   Wishes& wishes_;
   const Nic& nic_;
   Wishes::Subjects users_;
+  CpuSet allowed_;
+  CpuSet excluded_;          // by the policy. Others may have put the NIC on isolated or reserved CPUs on purpose.
   Wishes::Subjects remote_;  // those whose receive path is away from its goal
   CpuRates goal_;
   bool goal_is_allowed_ = true;
-  CpuSet allowed_;
 };
 
 void advise_on(const NicPlanner& planner, std::string_view id, const std::string& text, std::vector<Advice>& advice) {
@@ -214,7 +266,7 @@ void plan_nic(const Situation& situation, const Nic& nic, Wishes& wishes, std::v
                                  name),
                      advice);
   }
-  if (traffic == NicUse::MostlyNvme && (!planner.remote().empty() || planner.has_holdings())) return planner.steer();
+  if (traffic == NicUse::MostlyNvme && planner.needs_steering()) return planner.steer();
   planner.keep();
   advise_on(planner, "nic-shared",
             fmt::format("The receive path is on another node, but NVMe-TCP is not seen to be most of the traffic of "

@@ -129,8 +129,12 @@ class Board {
     const auto crowd = [&](const CpuSet& cpus) { return mean_over(cpus, [&](CpuId cpu) { return crowd_.on(cpu); }); };
     if (task.freedom != Freedom::Displaced && here != task.at && crowd(task.at) <= crowd(here)) return task.at;
 
+    // Nodes take turns, or drives whose node is unknown would fill node 0 first.
+    std::map<std::size_t, WeightedMean> crowd_by_node;
+    for (const CpuId cpu : task.candidates) crowd_by_node[distances_.node_index(cpu)].add(crowd_.on(cpu), 1);
     const CpuId best = std::ranges::min(task.candidates, {}, [&](CpuId cpu) {
-      return std::tuple{crowd_.on(cpu), load_.on(cpu), !task.at.contains(cpu)};
+      return std::tuple{crowd_.on(cpu), load_.on(cpu), !task.at.contains(cpu),
+                        crowd_by_node.at(distances_.node_index(cpu)).value()};
     });
     return here.empty() || crowd(here) - crowd_.on(best) >= 1 ? CpuSet{best} : here;
   }

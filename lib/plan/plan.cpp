@@ -43,13 +43,16 @@ Verdict verdict_on(const Subject& subject, const ControllerPlan& plan, bool has_
   const auto is_for_it = [&](const Advice& advice) { return advice.controller == subject.controller->label(); };
   if (has_changes) return Verdict::Fixable;
   if (std::ranges::any_of(counsel.remedies, is_for_it)) return Verdict::NeedsOperator;
+  if (subject.controller->admin_only) return Verdict::Optimal;
   if (!subject.is_placeable()) return plan.now.overall >= good_locality ? Verdict::Optimal : Verdict::Unknown;
+  if (subject.is_tcp() && !subject.activity && plan.now.overall < good_locality) return Verdict::Unknown;
   return plan.now.overall || plan.idle ? Verdict::Optimal : Verdict::Unknown;
 }
 
 Verdict verdict_on_host(const Situation& situation, const Plan& plan, const Counsel& counsel) {
   if (!plan.changes.empty() || !plan.withheld.empty()) return Verdict::Fixable;
   if (!counsel.remedies.empty()) return Verdict::NeedsOperator;
+  if (plan.controllers.empty() && !situation.snapshot.warnings.empty()) return Verdict::Unknown;
   // Controllers that are not ours to place count only if there are no others.
   std::optional<Verdict> ours;
   Verdict all = Verdict::Optimal;

@@ -93,7 +93,10 @@ CpuRates Positions::pcie_handler(const QueueLoad& load) const {
   const CpuSet thread = !vector.thread || changes(vector.affinity) ? CpuSet{} : cpus(vector.thread);
   const CpuSet at = thread.size() == 1 ? thread : of(vector);
   const bool measured_holds = !load.handled.empty() && !changes(vector.affinity) && !changes(vector.thread);
-  return at.size() != 1 && measured_holds ? load.handled : evenly(at);
+  if (at.size() != 1 && measured_holds) return load.handled;
+  // The kernel has picked one CPU of the mask, and does not say which.
+  const bool is_unknown = vector.effective.empty() && wishes_.is_managed(vector) == true;
+  return is_unknown && spans_nodes(situation_.processors, at) ? CpuRates{} : evenly(at);
 }
 
 CpuRates Positions::worker(const Subject& subject, const QueueLoad& load) const {

@@ -74,6 +74,13 @@ void add_activity(Subject& subject, const Situation& situation) {
   if (!subject.is_busy()) subject.submitted.clear();
 }
 
+// None in a tie, or the lowest number would always win.
+std::optional<NodeId> sole_leader(const NodeShares& shares) {
+  const auto node = leader(shares);
+  const auto is_level = [&](const auto& entry) { return node && entry.second > shares.at(*node) - 1e-9; };
+  return std::ranges::count_if(shares, is_level) == 1 ? node : std::nullopt;
+}
+
 Subject subject_of(const Controller& controller, const Situation& situation) {
   const Processors& processors = situation.processors;
   const Rule* rule = situation.policy.rule_for(controller);
@@ -90,7 +97,7 @@ Subject subject_of(const Controller& controller, const Situation& situation) {
 
   const NodeShares submitters = situation.shares(subject.submitted);
   subject.node = node_of(situation.snapshot, controller, rule ? rule->node : std::nullopt);
-  subject.effective_node = effective_node(subject.node, leader(submitters));
+  subject.effective_node = effective_node(subject.node, sole_leader(submitters));
   if (subject.node.is_trusted() || submitters.empty() || leader(submitters, clear_lead)) {
     subject.home = subject.effective_node;
   }
@@ -121,6 +128,19 @@ Situation::Situation(const Snapshot& machine, const Activity& seen, const Policy
       now{time},
       distances{machine.processors} {
   for (const Controller& controller : machine.controllers) subjects.push_back(subject_of(controller, *this));
+}
+
+CpuSet Situation::allowed_in_common(std::span<const Subject* const> sharers) const {
+  CpuSet allowed;
+  for (const Subject* sharer : sharers) allowed |= sharer->allowed;
+  for (const Node& node : processors.nodes) {
+    CpuSet for_all = allowed & node.cpus;
+    for (const Subject* sharer : sharers) {
+      if (sharer->allowed.intersects(node.cpus)) for_all &= sharer->allowed;
+    }
+    if (!for_all.empty()) allowed = (allowed - node.cpus) | for_all;
+  }
+  return allowed;
 }
 
 CpuSet Situation::nearest(const CpuSet& allowed, const CpuSet& cpus) const {

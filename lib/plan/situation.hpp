@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "history/history.hpp"
@@ -42,7 +43,7 @@ struct Subject {
   double rate = 0;
   CpuRates submitted;  // empty if it is idle, or if they are unknown
 
-  [[nodiscard]] bool is_tcp() const { return controller->transport == "tcp"; }
+  [[nodiscard]] bool is_tcp() const { return controller->transport == "tcp" && !controller->admin_only; }
   [[nodiscard]] bool is_pcie() const { return controller->transport == "pcie"; }
   [[nodiscard]] bool is_busy() const { return rate >= least_busy_rate; }
   // The policy leaves it in our care, though it may not be live just now.
@@ -58,6 +59,9 @@ struct Situation {
   [[nodiscard]] CpuSet nearest(const CpuSet& allowed, const CpuSet& cpus) const;
   // The same for one node. One without CPUs goes by the firmware's distances.
   [[nodiscard]] CpuSet nearest(const CpuSet& allowed, NodeId node) const;
+  // For a lever that they share. On each node: the CPUs that are allowed for all who may use it, or failing that for
+  // any.
+  [[nodiscard]] CpuSet allowed_in_common(std::span<const Subject* const> sharers) const;
   [[nodiscard]] NodeShares shares(const CpuRates& rates) const { return by_node(processors, rates); }
 
   const Snapshot& snapshot;

@@ -55,11 +55,15 @@ QueuePlan tcp_queue(const Situation& situation, const Wishes& wishes, const Subj
   const TcpWorkers& workers = situation.snapshot.tcp_workers;
   const std::optional<SettingId> io_cpu = situation.policy.irreversible ? load.queue->io_cpu : std::nullopt;
   const std::optional<SettingId> lever = workers.unbound ? workers.cpus : io_cpu;
-  return {.id = load.queue->id,
-          .runs_on = main_cpus(Positions{situation, wishes, When::Now}.handler(subject, load)),
-          .planned = main_cpus(Positions{situation, wishes, When::Planned}.handler(subject, load)),
-          .reason = wishes.reason_to_change(lever).value_or(
-              reason_to_stay(wishes, subject, load, lever, Reason::WorkerFixed))};
+  QueuePlan plan{.id = load.queue->id,
+                 .runs_on = main_cpus(Positions{situation, wishes, When::Now}.handler(subject, load)),
+                 .planned = main_cpus(Positions{situation, wishes, When::Planned}.handler(subject, load))};
+  // Under an unchanged mask, an unbound worker changes node with its flow.
+  const auto nodes_of = [&](const CpuSet& cpus) { return situation.nearest(situation.processors.online, cpus); };
+  const bool follows_flow = workers.unbound && load.is_busy() && nodes_of(plan.runs_on) != nodes_of(plan.planned);
+  plan.reason = wishes.reason_to_change(lever).value_or(
+      follows_flow ? Reason::FollowSubmitters : reason_to_stay(wishes, subject, load, lever, Reason::WorkerFixed));
+  return plan;
 }
 
 }  // namespace

@@ -8,7 +8,7 @@ Wishes::Wishes(const Situation& situation)
     : situation_{situation},
       bans_{split_bans(situation.snapshot, situation.history.ledger)},
       vetoes_{situation.history.guard.vetoes_in_force(situation.now)} {
-  if (!situation.snapshot.irqbalance.running) bans_.theirs = situation.history.lingering_bans;
+  if (!situation.snapshot.irqbalance.running || !bans_.known) bans_.theirs = situation.history.lingering_bans;
   slots_.reserve(situation.snapshot.settings.size());
   for (const auto& [id, setting] : situation.snapshot.settings) slots_[id].setting = &setting;
   for (const auto& [id, held] : situation.history.ledger.held) slots_[id].holding = &held;

@@ -35,17 +35,17 @@ struct Demand {
 
 Demand demand_of(const Situation& situation, const Positions& now) {
   Demand demand;
+  Wishes::Subjects sharers;
   for (const Subject& subject : situation.subjects) {
     if (!subject.is_tcp() || !subject.controller->is_live()) continue;
+    sharers.push_back(&subject);
     if (!subject.is_placeable()) {
       // Its workers live under the same mask, so that must not shut them out of the nodes that it uses.
       demand.needed |= situation.nearest(subject.allowed, cpus_of(subject.submitted));
-      demand.allowed |= subject.allowed;
       continue;
     }
     const CpuSet cpus = cpus_for_workers(situation, subject);
     demand.all.push_back(&subject);
-    demand.allowed |= subject.allowed;
     demand.needed |= cpus;
     if (cpus.empty()) continue;
     demand.subjects.push_back(&subject);
@@ -59,6 +59,8 @@ Demand demand_of(const Situation& situation, const Positions& now) {
       demand.is_unmet = true;
     }
   }
+  demand.allowed = situation.allowed_in_common(sharers);
+  demand.needed &= demand.allowed;
   return demand;
 }
 

@@ -24,8 +24,12 @@ std::string remark_on(const Entry& entry) {
   if (entry.outcome == nullptr || entry.is(Outcome::Status::Written)) {
     return std::string{explanation_of(entry.change->reason)};
   }
-  if (entry.is(Outcome::Status::Failed) && entry.outcome->error) return entry.outcome->error->cause;
-  return std::string{status_explanation(entry.outcome->status)};
+  // Only the error tells why a thread was refused.
+  const auto& error = entry.outcome->error;
+  if (error && (entry.is(Outcome::Status::Failed) ||
+                (entry.is(Outcome::Status::Refused) && entry.change->setting.kind == SettingKind::ThreadAffinity)))
+    return error->cause;
+  return status_explanation(*entry.outcome);
 }
 
 // The value that all have, else the CPUs that their values cover.

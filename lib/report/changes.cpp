@@ -39,10 +39,11 @@ std::string_view status_name(Outcome::Status status) {
   return {};
 }
 
-std::string_view status_explanation(Outcome::Status status) {
-  switch (status) {
+std::string status_explanation(const Outcome& outcome) {
+  const bool is_thread = outcome.change.setting.kind == SettingKind::ThreadAffinity;
+  switch (outcome.status) {
     case Outcome::Status::Written: return "done";
-    case Outcome::Status::Refused: return "the kernel manages it";
+    case Outcome::Status::Refused: return is_thread ? "the thread may not be moved" : "the kernel manages it";
     case Outcome::Status::Stale: return "it changed after it was read";
     case Outcome::Status::NoFreeVector: return "that CPU has no free vector";
     case Outcome::Status::Busy: return "the kernel asks to try later";
@@ -82,7 +83,7 @@ std::string describe(const Change& change) {
 std::string describe(const Outcome& outcome) {
   std::string line = describe(outcome.change);
   if (outcome.status == Outcome::Status::Written) return line;
-  line += fmt::format("; {}", report::status_explanation(outcome.status));
+  line += fmt::format("; {}", report::status_explanation(outcome));
   return outcome.error ? line + ": " + printable(outcome.error->message()) : line;
 }
 

@@ -57,7 +57,7 @@ std::string after_writing(const Report& report) {
   const std::string_view word = failed > 0 ? "Failed" : written == 0 ? "Not applied" : "Applied";
   return fmt::format("{}: {}.", word,
                      phrase({counted(written, "change") + " written", clause(failed, "failed"),
-                             clause(refused, "refused by the kernel"), clause(put_off, "not possible just now")},
+                             clause(refused, "refused"), clause(put_off, "not possible just now")},
                             ", "));
 }
 
@@ -76,7 +76,9 @@ std::string when_fixable(const Report& report) {
 std::string verdict_sentence(const Report& report) {
   if (has_tried_writing(report)) return after_writing(report);
   if (report.plan.controllers.empty() && report.plan.wanted().empty()) {
-    return "Nothing to do: this host has no NVMe controller.";
+    return report.plan.verdict == Verdict::Unknown
+               ? "Nothing to do: no NVMe controller could be read. See the warnings."
+               : "Nothing to do: this host has no NVMe controller.";
   }
   const std::string whom = those_with(report, report.plan.verdict);
   switch (report.plan.verdict) {

@@ -18,6 +18,8 @@ class Distances {
 
   [[nodiscard]] double between(CpuId from, CpuId to) const;
   [[nodiscard]] bool share_node(CpuId from, CpuId to) const { return between(from, to) <= same_node; }
+  // A small number that the CPUs of one node share.
+  [[nodiscard]] std::size_t node_index(CpuId cpu) const { return position_of(cpu).node; }
 
  private:
   struct Position {

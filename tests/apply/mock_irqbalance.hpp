@@ -12,6 +12,7 @@
 
 #include "base/handle.hpp"
 #include "base/text.hpp"
+#include "base/time.hpp"
 #include "machine/irq_list.hpp"
 #include "support/temporary_directory.hpp"
 
@@ -25,6 +26,7 @@ class MockIrqbalance {
     std::string banned_cpus = "00000000";
     bool deaf = false;
     bool deaf_after_ban = false;
+    std::optional<Duration> deaf_for;  // after a ban; by default until it is woken
     bool ignores_bans = false;
     unsigned ban_commands = 0;
     unsigned broken_pipes = 0;  // each would have killed the real one
@@ -67,6 +69,10 @@ class MockIrqbalance {
   }
 
   void serve() {
+    if (const State now = state(); now.deaf && now.deaf_for) {
+      std::this_thread::sleep_for(*now.deaf_for);
+      set(&State::deaf, false);
+    }
     if (!has_caller(5) || state().deaf) return std::this_thread::sleep_for(std::chrono::microseconds{100});
     const std::scoped_lock lock{mutex_};
     const FileDescriptor caller{::accept(listener_.get(), nullptr, nullptr)};

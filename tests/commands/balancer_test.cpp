@@ -8,6 +8,7 @@
 #include "commands/fake_machine.hpp"
 #include "inputs.hpp"
 #include "observe/observer.hpp"
+#include "restoration.hpp"
 #include "support/values.hpp"
 
 namespace nvmebalance {
@@ -191,6 +192,39 @@ TEST_F(Passes, LeaveTheOperatorsBannedVectorForAWhileAfterIrqbalanceHasGone) {
   EXPECT_TRUE(root.is_placed());
 }
 
+TEST_F(Passes, LeaveTheOperatorsBannedVectorWhileIrqbalanceStartsAgain) {
+  std::optional<MockIrqbalance> irqbalance{std::in_place, root, 100, "41"};
+  start();
+  irqbalance.reset();
+  root.write("/proc/812/comm", "irqbalance\n");  // it makes its socket only after its first scan
+  pass(5);
+  EXPECT_EQ(root.affinity(41), "6");
+}
+
+TEST_F(Passes, StayWithTheIrqbalanceThatHasOurBans) {
+  MockIrqbalance irqbalance{root, 100};
+  start();
+  pass(3);
+  ASSERT_EQ(irqbalance.state().bans, "41-42");
+  {
+    const MockIrqbalance run_by_hand{root, 200};
+    pass(3);
+  }
+  pass(3);
+  EXPECT_TRUE(balancer->finish());
+  EXPECT_EQ(irqbalance.state().bans, "");
+}
+
+TEST_F(Passes, BackOffFromAnOriginalCpuThatHasNoFreeVector) {
+  start();
+  kernel->fault = [](std::string_view) { return ENOSPC; };
+  kernel->writes = 0;
+  ASSERT_TRUE(balancer->reload({.strategy = Strategy::Ignore}));
+  pass(120);
+  EXPECT_GE(kernel->writes, 2);
+  EXPECT_LE(kernel->writes, 2 * 9);
+}
+
 TEST_F(Passes, KeepOffIrqbalancesBannedCpusForAWhileAfterItHasGone) {
   std::optional<MockIrqbalance> irqbalance{std::in_place, root, 100};
   irqbalance->set(&MockIrqbalance::State::banned_cpus, "00000030");
@@ -339,7 +373,70 @@ TEST(Narrator, LogsOnlyAdviceThatHasStood) {
   EXPECT_EQ(log.count("Drop this."), 0);
 }
 
+class SteeredNic : public Passes {
+ protected:
+  static std::string flows_of(std::string_view nic) {
+    return fmt::format("/sys/class/net/{}/queues/rx-0/rps_flow_cnt", nic);
+  }
+  static constexpr const char* table = "/proc/sys/net/core/rps_sock_flow_entries";
+
+  void SetUp() override {
+    FakeHost host;
+    host.add_nic({.affinity = {"4", "5"}});
+    host.add_nic({.name = "eth1"});
+    host.add_tcp_controller({});
+    for (const char* folder : {"sys", "proc"}) std::filesystem::remove_all(root / folder);
+    unpack(host.root(), root.path());
+  }
+
+  std::string table_after_restore() {
+    Writer writer = open_writer();
+    EXPECT_EQ(restore_all(directory, writer).error, std::nullopt);
+    return std::string{trim(root.read(table))};
+  }
+};
+
+TEST_F(SteeredNic, GivesBackTheHostsFlowTableOnlyIfNobodyElseHasComeToUseIt) {
+  for (const std::string_view tuned : {"", "eth0", "eth1"}) {
+    SCOPED_TRACE(tuned);
+    SetUp();
+    std::filesystem::remove_all(root / "run/nvmebalance");
+    ASSERT_EQ(apply_once("5"), std::nullopt);
+    ASSERT_EQ(trim(root.read(table)), "32768");
+    if (!tuned.empty()) root.write(flows_of(tuned), "2048\n");
+    EXPECT_EQ(table_after_restore(), tuned.empty() ? "0" : "32768");
+  }
+}
+
+TEST_F(SteeredNic, DoesNotSwitchOnTheDormantRfsOfAnother) {
+  root.write(flows_of("eth1"), "2048\n");
+  ASSERT_EQ(apply_once("5"), std::nullopt);
+  EXPECT_EQ(trim(root.read(table)), "0");
+  EXPECT_TRUE(root.is_one_of(41, "0123"));
+}
+
 using OneShot = Passes;
+
+TEST_F(OneShot, WaitsForIrqbalanceToConfirmItsBans) {
+  MockIrqbalance irqbalance{root, 100};
+  irqbalance.set(&MockIrqbalance::State::deaf_after_ban, true);
+  irqbalance.set(&MockIrqbalance::State::deaf_for, 1s);
+  EXPECT_EQ(apply_once("2,5"), std::nullopt);
+  EXPECT_EQ(irqbalance.state().bans, "41-42");
+}
+
+TEST_F(OneShot, WaitsForAWriteThatIsOnlySlow) {
+  FakeHost host;
+  host.add_drive({.queues = {{"0-7", "1"}}, .vectors = FakeVectors::Managed, .rq_affinity = 0});
+  for (const char* folder : {"sys", "proc"}) std::filesystem::remove_all(root / folder);
+  unpack(host.root(), root.path());
+  kernel->fault = [](std::string_view) {
+    std::this_thread::sleep_for(700ms);
+    return 0;
+  };
+  EXPECT_EQ(apply_once("5"), std::nullopt);
+  EXPECT_EQ(trim(root.read("/sys/block/nvme0n1/queue/rq_affinity")), "1");
+}
 
 TEST_F(OneShot, GoesToTheNextCpuWhenOneHasNoFreeVector) {
   kernel->fault = [](std::string_view cpu) { return cpu == "5" ? ENOSPC : 0; };

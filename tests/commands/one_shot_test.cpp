@@ -111,6 +111,15 @@ TEST(ApplyCommand, LeavesManagedVectorsWithoutAnError) {
   EXPECT_TRUE(root.is_crossed());
 }
 
+TEST(ApplyCommand, DoesNotBlameTheKernelForAThreadInADirectory) {
+  FakeHost host;
+  host.add_drive({.queues = {{"0-7", "1"}}, .vectors = FakeVectors::Managed, .threaded = true});
+  const FakeDirectory root{host};
+  const Finished applied = run_program({program, "apply", "--root", root.path(), "--submitters", "5"});
+  EXPECT_THAT(applied.out, HasSubstr("only on the live host"));
+  EXPECT_THAT(applied.out, testing::Not(HasSubstr("the kernel manages it")));
+}
+
 TEST(ApplyCommand, WritesNothingWithoutAJournal) {
   const FakeDirectory root;
   root.write("/run/nvmebalance", "a file in the folder's place");

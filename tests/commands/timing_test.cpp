@@ -80,6 +80,15 @@ TEST_F(Rescans, NoticeAnOutsideChangeWithinThirtySeconds) {
   EXPECT_EQ(readings_in(30s), 1);
 }
 
+TEST_F(Rescans, NoticeANicComingUp) {
+  root.host.add_nic({});
+  root.host.add_tcp_controller({});
+  root.host.write("/sys/class/net/eth0/operstate", "down");
+  readings_in(1s);
+  root.host.write("/sys/class/net/eth0/operstate", "up");
+  EXPECT_EQ(readings_in(12s), 1);
+}
+
 TEST_F(Rescans, SeeAMoveLand) {
   root.host.add_drive({.queues = {{.cpus = "0-7", .affinity = "5", .effective = "2"}}});
   readings_in(1s);

@@ -67,6 +67,11 @@ struct Scene {
     snapshot.irqbalance = {};
     snapshot.settings.erase(bans_id);
   }
+  void take_nic_down() {
+    hold(nic_vector_id, "0-7", "5");
+    snapshot.settings.erase(nic_vector_id);
+    look();
+  }
   Controller& controller() { return snapshot.controllers.front(); }
   void look() { ledger = review(ledger, snapshot, disturbances).ledger; }
 };
@@ -130,7 +135,10 @@ TEST(Review, DropsWhatWasMadeAnewOrHasGone) {
       {"fewer channels", rps_id,
        [](Scene& s) { s.snapshot.settings.erase(rps_id); s.snapshot.nics["eth0"].receive_queues = {{}}; }, "dropped"},
       {"fewer transmit queues", xps_id, [](Scene& s) { s.snapshot.settings.erase(xps_id); }, "dropped"},
-      {"NIC vector freed", nic_vector_id, [](Scene& s) { s.ledger.held[nic_vector_id] = {"0-7", "5"}; }, "dropped"},
+      {"NIC vector freed", nic_vector_id, [](Scene& s) {
+         s.ledger.held[nic_vector_id] = {"0-7", "5"};
+         s.snapshot.nics["eth0"].vectors = {{.vector = {.affinity = SettingId{nic_vector_id.kind, "eth0", "eth0-0"}}}};
+       }, "dropped"},
       {"module unloaded", workqueue_id, [](Scene& s) { s.snapshot.settings.erase(workqueue_id); }, "dropped"},
   });
 }
@@ -147,6 +155,9 @@ TEST(Review, KeepsWhatIsOnlyOutOfReach) {
        [](Scene& s) { s.snapshot.settings.erase(xps_id); s.ledger.held[xps_id].intended = "2"; }, "1>4-7?2"},
       {"unreadable NIC vector", nic_vector_id,
        [](Scene& s) { s.ledger.held[nic_vector_id] = {"0-7", "5"}; s.snapshot.nics["eth0"].vectors.resize(1); }, "0-7>5"},
+      {"NIC down", nic_vector_id, [](Scene& s) { s.take_nic_down(); }, "0-7>5"},
+      {"up with its mask", nic_vector_id, [](Scene& s) { s.take_nic_down(); s.snapshot.settings[nic_vector_id] = {.value = "5"}; }, "0-7>5"},
+      {"up with the driver's", nic_vector_id, [](Scene& s) { s.take_nic_down(); s.snapshot.settings[nic_vector_id] = {.value = "1"}; }, "0-7>1"},
       {"blocked workqueue", workqueue_id,
        [](Scene& s) { s.snapshot.settings.erase(workqueue_id); s.ledger.held[workqueue_id].intended = "1"; }, "0-7>4-7?1"},
       {"out of descriptors", vector_id,

@@ -118,7 +118,7 @@ TEST(Interrupts, OfAnIsolatedSubmitterGoNearItEvenOutsideTheQueue) {
 TEST(Interrupts, AvoidACpuWithNoFreeVectorForAWhile) {
   Scene scene{with_drive(shared_vector())};
   scene.load("nvme0", "5");
-  scene.history.pacing.note_no_free_vector({CpuId{5}}, scene.now);
+  scene.history.pacing.note_no_free_vector({}, {CpuId{5}}, scene.now);
   EXPECT_THAT(targets(scene.plan(), SettingKind::IrqAffinity), ElementsAre(Within("4,6,7")));
   scene.now += std::chrono::hours{1};
   EXPECT_THAT(targets(scene.plan(), SettingKind::IrqAffinity), ElementsAre("5"));
@@ -213,6 +213,27 @@ TEST(CloudHost, HasEveryVectorInsideItsQueueAndNoPileUp) {
     for (const auto& [cpu, count] : held) EXPECT_LE(count, fair[cpu] + 1) << number(cpu);
     EXPECT_THAT(scene.plan().changes, IsEmpty());
   }
+}
+
+TEST(UnknownNode, SpreadsIdleDrivesOverAllNodes) {
+  FakeHost host;
+  for (int drive = 0; drive < 4; ++drive)
+    host.add_drive({.node = -1, .queues = {{"0-7"}}, .vectors = FakeVectors::Xen});
+  EXPECT_THAT(targets(Scene{host}.plan(), SettingKind::IrqAffinity),
+              UnorderedElementsAre(Within("0-3"), Within("0-3"), Within("4-7"), Within("4-7")));
+}
+
+TEST(UnknownNode, IsNotZeroWhenNoNodeSubmitsMost) {
+  Scene scene{with_drive(shared_vector())};
+  scene.load("nvme0", "0-7");
+  EXPECT_EQ(scene.plan().controllers[0].effective_node, std::nullopt);
+}
+
+TEST(HostVerdict, IsUnknownIfControllersMayHaveGoneUnread) {
+  Scene scene{FakeHost{}};
+  EXPECT_EQ(scene.plan().verdict, Verdict::Optimal);
+  scene.snapshot.warnings.push_back({"/sys/class/nvme", "nothing but interrupts was found of nvme0"});
+  EXPECT_EQ(scene.plan().verdict, Verdict::Unknown);
 }
 
 }  // namespace

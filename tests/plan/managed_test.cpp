@@ -118,5 +118,16 @@ TEST(Vmd, VectorsAreLeftAloneAndNamed) {
   EXPECT_THAT(advice_ids(scene.plan()), ElementsAre("vmd"));
 }
 
+TEST(ManagedVector, ThatMayFireAnywhereIsNotCalledRemote) {
+  Scene scene{
+      with_drive({.queues = {{.cpus = "0-7", .effective = ""}}, .vectors = FakeVectors::Managed, .rq_affinity = 0})};
+  scene.load("nvme0", "5");
+  EXPECT_THAT(targets(scene.apply(), SettingKind::RqAffinity), ElementsAre("1"));
+  const Plan plan = scene.plan();
+  EXPECT_EQ(plan.controllers[0].now.overall, std::nullopt);
+  EXPECT_EQ(plan.verdict, Verdict::Unknown);
+  EXPECT_THAT(plan.advice, IsEmpty());
+}
+
 }  // namespace
 }  // namespace nvmebalance

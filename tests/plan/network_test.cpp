@@ -131,5 +131,80 @@ TEST(Network, YieldsToRpsThatSomebodySet) {
   EXPECT_EQ(scene.plan().controllers[0].planned.overall, 1);
 }
 
+TEST(Network, IsNoMatterForAnOperatorBeforeALoadIsSeen) {
+  Scene scene{with_tcp(FakeWorkqueue::Bound, {.queues = {"0", "1", "2", "3", "4", "5", "6", "7"}})};
+  EXPECT_THAT(scene.plan().advice, IsEmpty());
+  EXPECT_EQ(scene.plan().verdict, Verdict::Unknown);
+  scene.load("nvme0", "");
+  EXPECT_THAT(scene.plan().advice, IsEmpty());
+  EXPECT_EQ(scene.plan().verdict, Verdict::Optimal);
+}
+
+TEST(Network, LeavesExcludedCpusOnTheRightNodeToo) {
+  for (const int nic_node : {0, 1}) {
+    SCOPED_TRACE(nic_node);
+    Scene scene{with_tcp(FakeWorkqueue::Unbound, {}, {.node = nic_node, .affinity = {"4", "5"}}), "exclude_cpus: 4-5"};
+    scene.load("nvme0", "6");
+    EXPECT_THAT(targets(scene.apply(), SettingKind::NicIrqAffinity), UnorderedElementsAre("6", "7"));
+    EXPECT_THAT(scene.plan().changes, IsEmpty());
+  }
+}
+
+TEST(Network, StaysOnIsolatedCpusThatThePolicyDoesNotName) {
+  Scene scene{with_tcp(FakeWorkqueue::Unbound, {}, {.affinity = {"4", "5"}}, {.isolated = "4-5"})};
+  scene.load("nvme0", "6");
+  EXPECT_THAT(nic_changes(scene.plan()), IsEmpty());
+}
+
+TEST(Network, GoesToTheDevicesNodeWithTheWorkerBeforeALoadIsSeen) {
+  Scene scene{with_tcp(FakeWorkqueue::Unbound), "{strategy: device, network: always}"};
+  const Plan plan = scene.apply();
+  EXPECT_THAT(targets(plan, SettingKind::WorkqueueCpus), ElementsAre("4-7"));
+  EXPECT_THAT(targets(plan, SettingKind::NicIrqAffinity), ElementsAre(Within("4-7"), Within("4-7")));
+  EXPECT_THAT(scene.plan().changes, IsEmpty());
+}
+
+TEST(SharedLevers, KeepToOneControllersCpusWhereThatServesAll) {
+  FakeHost host = with_tcp(FakeWorkqueue::Unbound);
+  host.add_tcp_controller({});
+  Scene scene{host, "rules: [{match: {name: nvme0}, cpus: 6-7}]"};
+  scene.load("nvme0", "6");
+  scene.load("nvme1", "7");
+  const Plan plan = scene.apply();
+  EXPECT_THAT(targets(plan, SettingKind::WorkqueueCpus), ElementsAre("6-7"));
+  EXPECT_THAT(targets(plan, SettingKind::NicIrqAffinity), UnorderedElementsAre("6", "7"));
+  EXPECT_THAT(scene.plan().changes, IsEmpty());
+
+  scene.load("nvme1", "1");
+  EXPECT_THAT(targets(scene.apply(), SettingKind::WorkqueueCpus), ElementsAre("0-3,6-7"));
+  EXPECT_THAT(scene.plan().changes, IsEmpty());
+}
+
+TEST(SharedLevers, GiveTheirReasonToAWorkerThatFollowsItsFlow) {
+  FakeHost host = with_tcp(FakeWorkqueue::Unbound);
+  host.add_tcp_controller({});
+  Scene scene{host};
+  scene.load("nvme0", "1");
+  scene.load("nvme1", "5");
+  const Plan plan = scene.plan();
+  EXPECT_EQ(plan.controllers[0].queues.back().reason, Reason::InPlace);
+  EXPECT_EQ(plan.controllers[1].queues.back().reason, Reason::FollowSubmitters);
+}
+
+TEST(DiscoveryController, NeitherCloudsTheVerdictNorHoldsOnToTheNic) {
+  FakeHost host = with_tcp(FakeWorkqueue::Unbound);
+  const std::string discovery = host.add_tcp_controller({});
+  host.write(discovery + "/queue_count", "1");
+  host.remove(discovery + "/nvme1c1n1");
+  Scene scene{host};
+  scene.load("nvme0", "5");
+  scene.apply();
+  EXPECT_EQ(scene.plan().verdict, Verdict::Optimal);
+
+  scene.snapshot.controllers.erase(scene.snapshot.controllers.begin());
+  scene.apply();
+  EXPECT_THAT(scene.history.ledger.held, IsEmpty());
+}
+
 }  // namespace
 }  // namespace nvmebalance

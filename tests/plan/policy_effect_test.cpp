@@ -28,7 +28,7 @@ TEST(PolicyEffect, OfEachStrategyAndKindOfRule) {
   } cases[] = {
       {"strategy: submitters", "5", "5"},
       {"strategy: device", "2", "2"},
-      {"strategy: spread", "0", "2"},
+      {"strategy: spread", "4", "2"},
       {"strategy: ignore", "2", "2"},
       {"exclude_cpus: 4-6", "7", "7"},
       {"rules: [{match: {name: nvme1}, cpus: 7}]", "5", "7"},

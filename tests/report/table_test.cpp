@@ -122,7 +122,7 @@ TEST(Table, AfterWritingItTellsWhatBecameOfEachChange) {
                     {changes[2], Outcome::Status::Failed, Error{"/p", "Read-only file system"}},
                     {changes[0], Outcome::Status::Written}};
   const std::string table = table_of(scene);
-  EXPECT_THAT(table, StartsWith("Failed: 1 change written, 1 failed, 1 refused by the kernel.\n"));
+  EXPECT_THAT(table, StartsWith("Failed: 1 change written, 1 failed, 1 refused.\n"));
   EXPECT_THAT(table, HasSubstr("  changed     irq-affinity q1"));
   EXPECT_THAT(table, HasSubstr("not changed irq-affinity q2 (IRQ 35): 2 -> 6; the kernel manages it"));
   EXPECT_THAT(table, HasSubstr("FAILED      irq-affinity q3 (IRQ 36): 2 -> 7; Read-only file system"));
