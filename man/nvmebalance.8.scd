@@ -378,7 +378,7 @@ For a queue that stays:
 	A setting is left to whoever tuned it.
 
 *move-undone*
-	The guard undid a move, as latency rose under the same load.
+	The guard undid a move, as latency rose or throughput fell after it.
 
 *no-such-node*
 	A rule names a node that the machine lacks.
@@ -436,7 +436,7 @@ The grid has a row for each controller and a column for each node. Under *submit
 *changes*: *controller*, *kind*, *path*, *from*, *to*, *reason*
 	In the order of writing. The controller is null for a shared setting. The path is as on the live host, and null for what is not a file.
 
-	With *apply* there is one for each attempt, with *error* and *status*: _written_; _refused_, as the kernel manages it, which is no failure; _stale_, as it changed after it was read; _no-free-vector_ on that CPU; _busy_; _blocked_, as the write has not returned; or _failed_.
+	With *apply* there is one for each attempt, with *error* and *status*: _written_; _refused_, as the kernel manages the vector or will not move the thread, which is no failure; _stale_, as it changed after it was read; _no-free-vector_ on that CPU; _busy_; _blocked_, as the write has not returned; or _failed_.
 
 *withheld*
 	Changes that are wanted but kept back, by _mode: observe_, until a gain has lasted, after a failed write, or until irqbalance answers.
@@ -451,7 +451,7 @@ The grid has a row for each controller and a column for each node. Under *submit
 
 *trial --json* prints *schema*; *verdict* (_better_, _worse_, _no-measurable-difference_ or _nothing-to-try_); *controllers*, *changes*, *pairs*, *block_seconds*, *confidence* and *limitation*; and *reads* and *writes*. Those two have *iops*, *bytes_per_second*, *mean_latency_seconds* and *tail_latency_seconds* (the 99th percentile). Each is null if it was not measured, or has *original*, *ours*, the relative *change* with its interval from *low* to *high*, and its own *verdict*.
 
-*locate --json* prints *schema*, *controllers* (their names), *nodes* (their ids) and *cpus* (null if no node is known); *drives*, each with *name*, *node*, *source* and *confidence*; and *other_disks*, those that are not NVMe.
+*locate --json* prints *schema*, *controllers* (their names), *nodes* (their ids) and *cpus* (null if any drive's node is unknown); *drives*, each with *name*, *node*, *source* and *confidence*; and *other_disks*, those that are not NVMe.
 
 *probe --json* prints *schema*, *controller*, *node* (null if none stands out), *median_microseconds* and *text*.
 

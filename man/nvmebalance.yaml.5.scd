@@ -32,7 +32,7 @@ _policy.yaml_ is read first, then the files in _policy.d_ whose names end in _.y
 	How often the daemon checks whether the load has moved, from 10ms to 24h. Where no decision depends on the load, it does not check. Default: _1s_.
 
 *exclude_cpus*: _cpus_
-	CPUs that get no work, beyond those that the kernel isolates. Default: none.
+	CPUs that get no work, beyond those that the kernel isolates. The vectors of a NIC leave them too, while *network* lets it be steered. Default: none.
 
 *observer*: auto | bpf | counters | off
 	How submitters are seen. _counters_ means perf counters on a tracepoint or, where those are not permitted, interrupt counts. _auto_ tries _bpf_ and then _counters_; _bpf_ never falls back. Default: _auto_.
@@ -41,7 +41,7 @@ _policy.yaml_ is read first, then the files in _policy.d_ whose names end in _.y
 	Whether the NICs under NVMe-TCP are steered, which affects their other traffic too. With _auto_, a NIC is steered only while NVMe-TCP is most of its traffic. Default: _auto_.
 
 *guard*: _flag_
-	Undo a move after which latency is clearly higher under the same load, and wait before trying it again: 5 min, doubling up to 4 h. It judges loads of 1000 requests a second or more. A change in the policy or in the usable CPUs ends its verdicts. Default: _true_.
+	Undo a move after which the same load clearly has higher latency or lower throughput, and wait before trying it again: 5 min, doubling up to 4 h. It judges loads of 1000 requests a second or more. A change in the policy or in the usable CPUs ends its verdicts. Default: _true_.
 
 *restore_on_exit*: _flag_
 	Put the original values back when the daemon stops. Default: _true_.
