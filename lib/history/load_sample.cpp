@@ -50,16 +50,28 @@ double latency_ratio(const LoadSample& before, const LoadSample& after) {
   return earlier > 0 ? latency(after.throughput) / earlier : 1;
 }
 
-// A burst on a saturated drive shows only as latency, far above that of the samples around it.
-std::vector<LoadSample> without_spikes(std::span<const LoadSample> samples) {
+bool is_comparable_in_rate(const LoadSample& before, const LoadSample& after) {
+  const double depth = depth_ratio(before, after);
+  return is_same_kind(before, after) && std::max(depth, 1 / depth) < depth_factor_of_a_burst;
+}
+
+// A burst on a saturated drive shows only as latency.
+bool spikes_beside(const LoadSample& one, const LoadSample& other) {
   constexpr double spike = 1.6;
-  const auto latency_of = [](const LoadSample& sample) { return sample.throughput.both().latency(); };
+  return is_same_load(other, one) && one.throughput.both().latency() > spike * other.throughput.both().latency();
+}
+
+// As when something else took the submitter's CPU for a moment: our own start, for one.
+bool stalls_beside(const LoadSample& one, const LoadSample& other) {
+  constexpr double stall = 1.2;
+  return spikes_beside(one, other) || (is_comparable_in_rate(one, other) && rate_ratio(one, other) > stall);
+}
+
+std::vector<LoadSample> without_outliers(std::span<const LoadSample> samples, const auto& stands_out) {
   std::vector<LoadSample> kept{samples.begin(), samples.end()};
   std::erase_if(kept, [&](const LoadSample& one) {
-    const auto is_far_below = [&](const LoadSample& other) {
-      return is_same_load(other, one) && spike * latency_of(other) < latency_of(one);
-    };
-    return 2 * std::ranges::count_if(samples, is_far_below) >= std::ssize(samples);
+    const auto others = std::ranges::count_if(samples, [&](const LoadSample& other) { return stands_out(one, other); });
+    return 2 * others >= std::ssize(samples);
   });
   return kept;
 }
@@ -68,9 +80,8 @@ std::vector<LoadSample> without_spikes(std::span<const LoadSample> samples) {
 std::optional<Slowdown> compare(Slowdown::Of measure, std::span<const LoadSample> before,
                                 std::span<const LoadSample> after, const auto& ratio_of) {
   std::vector<double> ratios;
-  const std::vector<LoadSample> calm_after = without_spikes(after);
-  for (const LoadSample& earlier : without_spikes(before)) {
-    for (const LoadSample& later : calm_after) {
+  for (const LoadSample& earlier : before) {
+    for (const LoadSample& later : after) {
       if (const std::optional<double> ratio = ratio_of(earlier, later)) ratios.push_back(*ratio);
     }
   }
@@ -81,11 +92,11 @@ std::optional<Slowdown> compare(Slowdown::Of measure, std::span<const LoadSample
 }
 
 std::optional<Slowdown> fall_in_rate(std::span<const LoadSample> before, std::span<const LoadSample> after) {
-  return compare(Slowdown::Of::Throughput, before, after, [](const LoadSample& earlier, const LoadSample& later) {
-    const double depth = depth_ratio(earlier, later);
-    const bool is_alike = is_same_kind(earlier, later) && std::max(depth, 1 / depth) < depth_factor_of_a_burst;
-    return is_alike ? std::optional{rate_ratio(later, earlier)} : std::nullopt;
-  });
+  return compare(Slowdown::Of::Throughput, without_outliers(before, stalls_beside),
+                 without_outliers(after, stalls_beside), [](const LoadSample& earlier, const LoadSample& later) {
+                   return is_comparable_in_rate(earlier, later) ? std::optional{rate_ratio(later, earlier)}
+                                                                : std::nullopt;
+                 });
 }
 
 }  // namespace
@@ -106,9 +117,10 @@ double share_moved(const std::map<NodeId, double>& one, const std::map<NodeId, d
 }
 
 std::optional<Slowdown> latency_slowdown(std::span<const LoadSample> before, std::span<const LoadSample> after) {
-  return compare(Slowdown::Of::Latency, before, after, [](const LoadSample& earlier, const LoadSample& later) {
-    return is_same_load(earlier, later) ? std::optional{latency_ratio(earlier, later)} : std::nullopt;
-  });
+  return compare(Slowdown::Of::Latency, without_outliers(before, spikes_beside), without_outliers(after, spikes_beside),
+                 [](const LoadSample& earlier, const LoadSample& later) {
+                   return is_same_load(earlier, later) ? std::optional{latency_ratio(earlier, later)} : std::nullopt;
+                 });
 }
 
 std::optional<Slowdown> throughput_slowdown(std::span<const LoadSample> before, std::span<const LoadSample> after) {

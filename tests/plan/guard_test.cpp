@@ -79,6 +79,14 @@ TEST_F(Guarded, BurstsThatSaturateTheDriveHideNoStarvation) {
   EXPECT_EQ(handler(), CpuId{2});
 }
 
+TEST_F(Guarded, OneStallBeforeTheMoveHidesNoStarvation) {
+  bool stalls = true;
+  run(20s, [&](bool is_local) {
+    return flow_of(std::exchange(stalls, false) ? 7'000 : is_local ? 8'000 : 10'000, 100);
+  });
+  EXPECT_EQ(handler(), CpuId{2});
+}
+
 TEST_F(Guarded, ALoadThatFadesIsNoHarm) {
   const Scene start = scene;
   for (const double kept : {0.99, 0.97, 0.95, 0.9, 0.85}) {
