@@ -99,6 +99,14 @@ std::optional<Slowdown> fall_in_rate(std::span<const LoadSample> before, std::sp
                  });
 }
 
+// A load that fades evenly was falling already, and loses half of the whole fall or more between the halves of `after`.
+bool fades(std::span<const LoadSample> before, std::span<const LoadSample> after, double whole_fall) {
+  constexpr double least_share = 0.45;
+  const auto later_fall = fall_in_rate(after.first(after.size() / 2), after.subspan(after.size() / 2));
+  return rate_ratio(before.front(), before.back()) < 1 && later_fall &&
+         later_fall->ratio > std::pow(whole_fall, least_share);
+}
+
 }  // namespace
 
 bool LoadSample::is_telling(double fewest_requests) const {
@@ -124,12 +132,8 @@ std::optional<Slowdown> latency_slowdown(std::span<const LoadSample> before, std
 }
 
 std::optional<Slowdown> throughput_slowdown(std::span<const LoadSample> before, std::span<const LoadSample> after) {
-  // A load that fades evenly loses half of the whole fall, or more, between the halves of `after`.
-  constexpr double share_that_makes_a_fade = 0.45;
   const auto fall = fall_in_rate(before, after);
-  const auto later_fall = fall_in_rate(after.first(after.size() / 2), after.subspan(after.size() / 2));
-  const bool fades = fall && later_fall && later_fall->ratio > std::pow(fall->ratio, share_that_makes_a_fade);
-  return fades ? std::nullopt : fall;
+  return fall && !fades(before, after, fall->ratio) ? fall : std::nullopt;
 }
 
 }  // namespace nvmebalance

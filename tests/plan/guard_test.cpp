@@ -87,6 +87,12 @@ TEST_F(Guarded, OneStallBeforeTheMoveHidesNoStarvation) {
   EXPECT_EQ(handler(), CpuId{2});
 }
 
+TEST_F(Guarded, HarmThatDeepensAfterTheMoveIsNoFade) {
+  unsigned sample = 0;
+  run(20s, [&](bool is_local) { return flow_of(!is_local ? 10'000 : ++sample <= 5 ? 8'500 : 7'200, 100); });
+  EXPECT_EQ(handler(), CpuId{2});
+}
+
 TEST_F(Guarded, ALoadThatFadesIsNoHarm) {
   const Scene start = scene;
   for (const double kept : {0.99, 0.97, 0.95, 0.9, 0.85}) {
