@@ -73,6 +73,7 @@ all_drives_up() {
 wait_for_drives() { wait_for all_drives_up && udevadm settle; }
 
 reload_driver() { # [MODULE PARAMETER]...
+  drop_probe nvme_irq
   wait_for rmmod nvme
   modprobe nvme "$@" && wait_for_drives
 }

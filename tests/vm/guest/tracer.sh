@@ -7,9 +7,11 @@ tracing=/sys/kernel/tracing
 fewest_calls=50
 
 define_probe() { # FUNCTION: as the event lab/FUNCTION
-  # A probe does not outlive a reload of its module.
-  if grep -q " $1+.*GONE" /sys/kernel/debug/kprobes/list; then echo "-:lab/$1" >>$tracing/kprobe_events; fi
   [[ -d $tracing/events/lab/$1 ]] || echo "p:lab/$1 $1 of=\$arg1:x64" >>$tracing/kprobe_events
+}
+
+drop_probe() { # FUNCTION: before its module unloads, since a probe then stays defined but never fires again
+  [[ ! -d $tracing/events/lab/$1 ]] || echo "-:lab/$1" >>$tracing/kprobe_events
 }
 
 # trace_start NAME EVENT [FILTER]: records EVENT (GROUP/NAME) in the trace buffer NAME, beside any earlier ones.
