@@ -19,6 +19,8 @@ constexpr double one_node_share = 0.85;
 
 bool is_set(const std::string& value) { return !value.empty() && value != "0"; }
 
+bool serves_a_queue(const NicVector& entry) { return entry.receive_queue || entry.transmit_queue; }
+
 class NicPlanner {
  public:
   NicPlanner(const Situation& situation, Wishes& wishes, const Nic& nic, Wishes::Subjects users)
@@ -120,7 +122,7 @@ class NicPlanner {
   }
 
   [[nodiscard]] bool must_leave(const NicVector& entry) const {
-    return (entry.receive_queue || entry.transmit_queue) && is_movable(entry.vector) &&
+    return serves_a_queue(entry) && is_movable(entry.vector) &&
            Positions{situation_, wishes_, When::Planned}.of(entry.vector).intersects(excluded_);
   }
 
@@ -130,14 +132,13 @@ class NicPlanner {
         allowed_ - situation_.processors.reserved - situation_.history.pacing.cpus_without_free_vector(situation_.now);
     std::vector<Mover> movers;
     for (const NicVector& entry : nic_.vectors) {
+      if (!serves_a_queue(entry)) continue;
       Task task{.at = planned.of(entry.vector)};
       if (must_leave(entry)) {
         task.candidates = situation_.nearest(usable, task.at);
         task.freedom = Task::Freedom::Displaced;
       }
-      if (entry.receive_queue || entry.transmit_queue) {
-        movers.push_back({std::move(task), entry.vector.affinity, Reason::CpuNotAllowed, users_});
-      }
+      movers.push_back({std::move(task), entry.vector.affinity, Reason::CpuNotAllowed, users_});
     }
     place_movers(situation_, std::move(movers), wishes_);
   }
@@ -181,7 +182,7 @@ class NicPlanner {
     const CpuSet full = situation_.history.pacing.cpus_without_free_vector(situation_.now);
     std::vector<Mover> movers;
     for (const NicVector& entry : nic_.vectors) {
-      if (!entry.receive_queue && !entry.transmit_queue) continue;
+      if (!serves_a_queue(entry)) continue;
       const Vector& vector = entry.vector;
       Task task{.at = planned.of(vector), .candidates = near - full};
       if (is_movable(vector)) {
