@@ -29,7 +29,7 @@ std::string remark_on(const Entry& entry) {
   if (error && (entry.is(Outcome::Status::Failed) ||
                 (entry.is(Outcome::Status::Refused) && entry.change->setting.kind == SettingKind::ThreadAffinity)))
     return error->cause;
-  return status_explanation(*entry.outcome);
+  return std::string{status_explanation(*entry.outcome)};
 }
 
 // The value that all have, else the CPUs that their values cover.

@@ -39,7 +39,7 @@ std::string_view status_name(Outcome::Status status) {
   return {};
 }
 
-std::string status_explanation(const Outcome& outcome) {
+std::string_view status_explanation(const Outcome& outcome) {
   const bool is_thread = outcome.change.setting.kind == SettingKind::ThreadAffinity;
   switch (outcome.status) {
     case Outcome::Status::Written: return "done";

@@ -23,7 +23,7 @@ struct Entry {
 // "no-free-vector"
 [[nodiscard]] std::string_view status_name(Outcome::Status status);
 // "that CPU has no free vector"
-[[nodiscard]] std::string status_explanation(const Outcome& outcome);
+[[nodiscard]] std::string_view status_explanation(const Outcome& outcome);
 
 // What tells a setting from others of its kind and controller: "q1", "eth0 rx-0", or nothing.
 [[nodiscard]] std::string subject_of(const Change& change);
