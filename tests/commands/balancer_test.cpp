@@ -44,6 +44,11 @@ class FaultyKernel final : public SystemCalls {
 
 class Passes : public testing::Test {
  protected:
+  void replace_host(const FakeHost& host) const {
+    for (const char* folder : {"sys", "proc"}) std::filesystem::remove_all(root / folder);
+    unpack(host.root(), root.path());
+  }
+
   Writer open_writer() {
     std::vector<Error> warnings;
     return Writer::open(directory, warnings, kernel).value();
@@ -385,8 +390,7 @@ class SteeredNic : public Passes {
     host.add_nic({.affinity = {"4", "5"}});
     host.add_nic({.name = "eth1"});
     host.add_tcp_controller({});
-    for (const char* folder : {"sys", "proc"}) std::filesystem::remove_all(root / folder);
-    unpack(host.root(), root.path());
+    replace_host(host);
   }
 
   std::string table_after_restore() {
@@ -428,8 +432,7 @@ TEST_F(OneShot, WaitsForIrqbalanceToConfirmItsBans) {
 TEST_F(OneShot, WaitsForAWriteThatIsOnlySlow) {
   FakeHost host;
   host.add_drive({.queues = {{"0-7", "1"}}, .vectors = FakeVectors::Managed, .rq_affinity = 0});
-  for (const char* folder : {"sys", "proc"}) std::filesystem::remove_all(root / folder);
-  unpack(host.root(), root.path());
+  replace_host(host);
   kernel->fault = [](std::string_view) {
     std::this_thread::sleep_for(700ms);
     return 0;
