@@ -327,7 +327,7 @@ For a queue that stays:
 	A vector that cannot move fires on an isolated or excluded CPU.
 
 *too-few-queues*
-	More I/O queues would bring the work nearer.
+	More I/O queues would bring the work nearer. For NVMe-TCP they come with the next connect.
 
 *target-caps-queues*
 	So they would, but the target grants no more.

@@ -10,23 +10,6 @@
 namespace nvmebalance {
 namespace {
 
-std::string reconnect_command(const Controller& controller, std::size_t queues) {
-  const Connection& connection = *controller.connection;
-  std::string command =
-      fmt::format("nvme disconnect --device={} && nvme connect --transport=tcp", shell_word(controller.name));
-  for (const auto& [option, value] : {std::pair{"traddr", &connection.traddr},
-                                      {"trsvcid", &connection.trsvcid},
-                                      {"nqn", &controller.nqn},
-                                      {"host-traddr", &connection.host_traddr},
-                                      {"host-iface", &connection.host_iface},
-                                      {"hostnqn", &connection.hostnqn},
-                                      {"hostid", &connection.hostid}}) {
-    if (!value->empty()) command += fmt::format(" --{}={}", option, shell_word(*value));
-  }
-  for (const std::string& option : connection.options) command += " " + shell_word(option);
-  return command + fmt::format(" --nr-io-queues={}", queues);
-}
-
 class WorkerAdviser {
  public:
   WorkerAdviser(const Situation& situation, const Wishes& wishes, const Subject& subject, Counsel& counsel)
@@ -69,9 +52,7 @@ class WorkerAdviser {
     } else if (workers.can_be_unbound) {
       give("unbound-workqueue",
            "With an unbound workqueue the worker can follow the load, however few the queues. That costs the inline "
-           "send, a "
-           "little latency at low queue depth, for all NVMe-TCP controllers. It needs a module reload: disconnect them "
-           "all, run modprobe -r nvme-tcp and modprobe nvme-tcp, and connect again; or reboot.",
+           "send, a little latency at low queue depth, for all NVMe-TCP controllers. It takes effect at the next boot.",
            "echo 'options nvme_tcp wq_unbound=Y' > /etc/modprobe.d/nvme-tcp-unbound.conf");
     }
   }
@@ -94,16 +75,12 @@ class WorkerAdviser {
     }
     if (queues_ >= cpus)
       return give("worker-remote", fmt::format("{} More queues would not help, so {}.", problem, run_beside));
-    std::string text = fmt::format(
-        "{} With one I/O queue for each CPU, {} instead of {}, it runs on the submitter's own. That takes a "
-        "socket for each, and a reconnect, which removes the disks unless they have another path. If the "
-        "target caps the queues, {}.",
-        problem, cpus, queues_, run_beside);
-    // A line without the keys would disconnect and then fail to connect.
-    if (connection.has_secrets)
-      return give("too-few-queues", text + fmt::format(" Connect as before, with --nr-io-queues={}.", cpus));
-    text += " No file shows whether it uses digests: if so, add --hdr-digest and --data-digest.";
-    give("too-few-queues", std::move(text), reconnect_command(controller_, cpus));
+    // No command: a controller cannot gain queues without a disconnect, which takes its disks from under their users.
+    give("too-few-queues",
+         fmt::format("{0} With one I/O queue for each CPU, {1} instead of {2}, it runs on the submitter's own. Ask for "
+                     "them where this host's connections are set up (--nr-io-queues={1}); they come with the next "
+                     "connect, and take a socket each. The target may grant no more, and then {3}.",
+                     problem, cpus, queues_, run_beside));
   }
 
   const Situation& situation_;

@@ -9,27 +9,27 @@ Scene remote_bound_worker(FakeWorkqueue workqueue, const FakeTcpController& cont
   return scene;
 }
 
-TEST(Advice, ForARemoteWorkerIsAConnectLineWithEveryWordQuoted) {
-  const Plan plan =
-      remote_bound_worker(FakeWorkqueue::AlwaysBound, {.host_iface = "eth0", .nqn = "nqn.x:a b;reboot"}).plan();
-  const std::string command = advice_on(plan, "too-few-queues").command.value();
-  EXPECT_THAT(command, HasSubstr("nvme disconnect --device=nvme0 && nvme connect --transport=tcp --traddr=192.0.2.10 "
-                                 "--trsvcid=4420 --nqn='nqn.x:a b;reboot' --host-iface=eth0"));
-  EXPECT_THAT(command, testing::EndsWith("--nr-io-queues=8"));
-  EXPECT_THAT(advice_ids(plan), Not(Contains("unbound-workqueue")));
+TEST(Advice, AsksForMoreQueuesAtTheNextConnectAndPrintsNoCommand) {
+  const Plan plan = remote_bound_worker(FakeWorkqueue::AlwaysBound).plan();
+  EXPECT_THAT(advice_ids(plan), ElementsAre("too-few-queues"));
+  EXPECT_THAT(advice_on(plan, "too-few-queues").text, HasSubstr("--nr-io-queues=8"));
+  EXPECT_EQ(advice_on(plan, "too-few-queues").command, std::nullopt);
 }
 
 TEST(Advice, OffersTheUnboundWorkqueueWhereTheModuleHasIt) {
   const Advice advice = advice_on(remote_bound_worker(FakeWorkqueue::Bound).plan(), "unbound-workqueue");
   EXPECT_THAT(advice.command.value(), HasSubstr("options nvme_tcp wq_unbound=Y"));
-  EXPECT_THAT(advice.text, HasSubstr("module reload"));
+  EXPECT_THAT(advice.text, HasSubstr("next boot"));
 }
 
-TEST(Advice, NeverDisconnectsWhatItCouldNotConnectAgain) {
-  Scene scene = remote_bound_worker(FakeWorkqueue::AlwaysBound);
-  scene.snapshot.controllers[0].connection->has_secrets = true;
-  EXPECT_THAT(advice_on(scene.plan(), "too-few-queues").text, HasSubstr("--nr-io-queues=8"));
-  EXPECT_EQ(advice_on(scene.plan(), "too-few-queues").command, std::nullopt);
+TEST(Advice, NeverDisconnectsAController) {
+  for (const FakeWorkqueue workqueue : {FakeWorkqueue::AlwaysBound, FakeWorkqueue::Bound}) {
+    const Plan plan = remote_bound_worker(workqueue).plan();
+    ASSERT_THAT(plan.advice, Not(IsEmpty()));
+    for (const Advice& advice : plan.advice) {
+      EXPECT_THAT(advice.text + advice.command.value_or(""), Not(HasSubstr("disconnect")));
+    }
+  }
 }
 
 TEST(Advice, NamesTheCpusToRunOnWhenTheTargetCapsTheQueues) {
