@@ -90,7 +90,7 @@ Usage median_of(std::vector<Usage> runs) {
 void time_plan(const std::string& program, const std::string& directory) {
   const DirectoryRoot root = DirectoryRoot::open(directory).value();
   const NotingRoot needed{root};
-  static_cast<void>(read_machine(needed, Ledger{}));
+  static_cast<void>(read_machine(needed, JournalState{}));
   std::erase_if(needed.others,
                 [&](const std::string& path) { return needed.files.contains(path) || needed.folders.contains(path); });
   ::malloc_trim(0);  // or a child would count our memory as its own

@@ -30,7 +30,7 @@ void simulate_week(const std::string& directory) {
     std::ofstream{fmt::format("{}/proc/irq/{}/smp_affinity_list", directory, 41 + hour % 128)} << "0-255\n";
     balancer.attend(now);
     static_cast<void>(
-        to_status_json(balancer.report(), {balancer.ledger(), balancer.writes(), now}, {.with_queues = false}));
+        to_status_json(balancer.report(), {balancer.journal(), balancer.writes(), now}, {.with_queues = false}));
     for (const Time end = now + 1h; now < end; now += balancer.pause_after_pass(now)) balancer.pass(now);
     if (hour % 24 == 0) fmt::print("{} ", own_resident_bytes() / 1024);
   }

@@ -20,18 +20,15 @@ nvmebalance_library(service
     inputs.cpp
     restoration.cpp
     service/balancer.cpp
+    service/event_log.cpp
     service/event_source.cpp
     service/exporter.cpp
-    service/freshness.cpp
     service/log.cpp
-    service/lookout.cpp
     service/metrics_server.cpp
-    service/narrator.cpp
     service/service.cpp
     service/textfile.cpp
     service/uevents.cpp
-  PUBLIC nb_listener nb_report nb_apply nb_plan nb_history nb_policy nb_capture nb_observe nb_topology nb_machine
-         PkgConfig::systemd PkgConfig::udev
+  PUBLIC nb_listener nb_capture nb_engine nb_report PkgConfig::systemd PkgConfig::udev
   PRIVATE spdlog::spdlog)
 # Only its headers: it is loaded when the policy names a port.
 target_include_directories(nb_service SYSTEM PRIVATE ${microhttpd_INCLUDE_DIRS})
@@ -51,8 +48,8 @@ add_executable(nvmebalance
   console.cpp
   main.cpp
   terminal.cpp
-  trial/minder.cpp
   trial/placements.cpp
+  trial/restore_watchdog.cpp
   trial/rounds.cpp
   trial/stopwatch.cpp
 )

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <thread>
 
+#include "discover/irq/irqbalance.hpp"
+#include "discover/nvme/queue_grant.hpp"
 #include "inputs.hpp"
-#include "machine/irqbalance.hpp"
-#include "machine/queue_grant.hpp"
 #include "report/report.hpp"
 
 namespace nvmebalance {
@@ -18,7 +18,7 @@ constexpr Duration pause_when_busy{100};
 
 Result<void> Applier::await_irqbalance(Snapshot& snapshot, Duration patience) {
   const Time deadline = Time::clock::now() + patience;
-  while (snapshot.irqbalance.deaf && is_held_back(snapshot)) {
+  while (snapshot.irqbalance.unresponsive && is_held_back(snapshot)) {
     if (Time::clock::now() >= deadline) {
       return failure("irqbalance",
                      "it does not answer on its socket, so nothing was changed: any vector may be one that you have "
@@ -33,7 +33,7 @@ Result<void> Applier::await_irqbalance(Snapshot& snapshot, Duration patience) {
 
 bool Applier::is_held_back(Snapshot snapshot) {
   const Plan while_deaf = plan_for(snapshot);
-  snapshot.irqbalance.deaf = false;
+  snapshot.irqbalance.unresponsive = false;
   return make_plan(snapshot, activity_, policy_, history_).changes != while_deaf.changes;
 }
 
@@ -61,7 +61,7 @@ Snapshot Applier::await_late_writes(Snapshot snapshot, Time deadline) {
       const Change& change = outcome.change;
       is_open |= outcome.status == Outcome::Status::Blocked;
       if (change.setting.kind != SettingKind::IrqbalanceBan || outcome.status != Outcome::Status::Busy) continue;
-      is_open |= snapshot.irqbalance.deaf;
+      is_open |= snapshot.irqbalance.unresponsive;
       if (snapshot.irqbalance.bans && snapshot.settings.at(change.setting).value == change.to) {
         revise({change, Outcome::Status::Written});
       }
@@ -72,8 +72,8 @@ Snapshot Applier::await_late_writes(Snapshot snapshot, Time deadline) {
 }
 
 Plan Applier::plan_for(const Snapshot& snapshot) {
-  history_.ledger = review(writer_.ledger(), snapshot).ledger;
-  if (const auto stored = writer_.adopt(history_.ledger); !stored) error_ = stored.error();
+  history_.journal = reconcile(writer_.journal(), snapshot).journal;
+  if (const auto stored = writer_.adopt(history_.journal); !stored) error_ = stored.error();
   return make_plan(snapshot, activity_, policy_, history_);
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "apply/writer.hpp"
+#include "plan/plan.hpp"
 
 namespace nvmebalance {
 

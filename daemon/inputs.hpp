@@ -19,7 +19,7 @@ namespace nvmebalance {
 [[nodiscard]] Result<LoadedPolicy> load_policy(const std::optional<std::string>& config, const Root& root);
 
 // The machine, with every setting that the ledger speaks of. `before` saves work, and speaks for a mute irqbalance.
-[[nodiscard]] Snapshot read_machine(const Root& root, const Ledger& ledger, const Snapshot& before = {});
+[[nodiscard]] Snapshot read_machine(const Root& root, const JournalState& journal, const Snapshot& before = {});
 [[nodiscard]] Snapshot read_machine(const Root& root, Writer& writer, const Snapshot& before = {});
 
 // Who submits, for a one-shot command: watched, recorded or supposed. Only a bad --submitters fails.

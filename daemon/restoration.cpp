@@ -30,9 +30,10 @@ bool may_stay_away(const SettingId& id, const Snapshot& snapshot) {
 }
 
 // How long what is left is worth waiting for, from the start.
-Duration patience_for(const Ledger& ledger, const Snapshot& snapshot, const std::map<SettingId, Outcome>& outcomes) {
+Duration patience_for(const JournalState& journal, const Snapshot& snapshot,
+                      const std::map<SettingId, Outcome>& outcomes) {
   Duration patience{};
-  for (const auto& [id, holding] : ledger.held) {
+  for (const auto& [id, holding] : journal.held) {
     const auto tried = outcomes.find(id);
     if (tried != outcomes.end() && tried->second.status == Outcome::Status::Failed) continue;
     patience = std::max(patience, may_stay_away(id, snapshot) ? quick_reconnect : longest_restore);
@@ -46,26 +47,26 @@ Restoration restore_all(const DirectoryRoot& root, Writer& writer, const Disturb
   const Time start = Time::clock::now();
   Restoration done;
   std::map<SettingId, Outcome> latest;
-  for (int round = 1; !writer.ledger().held.empty(); ++round) {
+  for (int round = 1; !writer.journal().held.empty(); ++round) {
     const Snapshot snapshot = read_machine(root, writer);
     for (const Outcome& outcome : writer.finished()) {
       if (latest.contains(outcome.change.setting)) latest.at(outcome.change.setting) = outcome;
     }
-    Review reviewed = review(writer.ledger(), snapshot, round == 1 ? disturbances : Disturbances{});
-    done.yielded.insert(done.yielded.end(), reviewed.newly_yielded.begin(), reviewed.newly_yielded.end());
-    if (const auto stored = writer.adopt(std::move(reviewed.ledger)); !stored) done.error = stored.error();
+    Reconciliation reconciled = reconcile(writer.journal(), snapshot, round == 1 ? disturbances : Disturbances{});
+    done.yielded.insert(done.yielded.end(), reconciled.newly_yielded.begin(), reconciled.newly_yielded.end());
+    if (const auto stored = writer.adopt(std::move(reconciled.journal)); !stored) done.error = stored.error();
     for (const Outcome& outcome : writer.restore(snapshot)) latest.insert_or_assign(outcome.change.setting, outcome);
     const bool lost_a_race =
         round < 3 &&
         std::ranges::any_of(latest, [](const auto& entry) { return entry.second.status == Outcome::Status::Stale; });
-    const Duration patience = patience_for(writer.ledger(), snapshot, latest);
+    const Duration patience = patience_for(writer.journal(), snapshot, latest);
     const bool waits = root.is_live() && Time::clock::now() < start + patience;
     if (patience == Duration::zero() || (!waits && !lost_a_race)) break;
     std::this_thread::sleep_for(pause_between_restores);
   }
   for (auto& [setting, outcome] : latest) done.outcomes.push_back(std::move(outcome));
 
-  if (const auto& left = writer.ledger().held; !left.empty()) {
+  if (const auto& left = writer.journal().held; !left.empty()) {
     const std::string others = left.size() > 1 ? fmt::format(" and {} more", left.size() - 1) : "";
     done.error = {.cause = fmt::format("the {}{} cannot be restored just now: run `nvmebalance restore` later",
                                        label_of(left.begin()->first), others)};

@@ -4,7 +4,7 @@ nvmebalance_library(examples
     fake_network.cpp
     fake_storage.cpp
     hosts.cpp
-  PUBLIC nb_machine)
+  PUBLIC nb_discover)
 target_include_directories(nb_examples PUBLIC ${PROJECT_SOURCE_DIR})
 
 add_executable(write_examples write_examples.cpp)

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "base/cpu_set.hpp"
-#include "machine/memory_root.hpp"
+#include "fs/memory_root.hpp"
 
 // Made-up machines for tests and bundled examples. CPU sets are written as kernel-style lists.
 //

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "examples/fake_host.hpp"
-#include "observe/activity.hpp"
+#include "model/activity.hpp"
 
 // Models of two machines that were reported to the Linux NVMe list. Their activity is made up to match the reports.
 namespace nvmebalance {

@@ -4,8 +4,8 @@ set(NVMEBALANCE_CAPTURES ${PROJECT_SOURCE_DIR}/../shared/captures
     CACHE PATH "Captures of real machines; the tests that read them are skipped without it")
 
 add_subdirectory(base)
-add_subdirectory(root)
-add_subdirectory(machine)
+add_subdirectory(fs)
+add_subdirectory(discover)
 add_subdirectory(topology)
 add_subdirectory(observe)
 add_subdirectory(capture)

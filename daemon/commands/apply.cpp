@@ -1,9 +1,9 @@
 #include "applier.hpp"
 #include "commands/commands.hpp"
 #include "commands/print_report.hpp"
+#include "discover/irq/irqbalance.hpp"
+#include "discover/nvme/queue_grant.hpp"
 #include "inputs.hpp"
-#include "machine/irqbalance.hpp"
-#include "machine/queue_grant.hpp"
 
 namespace nvmebalance {
 

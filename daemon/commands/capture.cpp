@@ -12,15 +12,15 @@
 #include "capture/recorder.hpp"
 #include "commands/commands.hpp"
 #include "console.hpp"
+#include "discover/nvme/queue_grant.hpp"
+#include "discover/read.hpp"
 #include "inputs.hpp"
-#include "machine/queue_grant.hpp"
-#include "machine/read.hpp"
 
 namespace nvmebalance {
 namespace {
 
-Snapshot record_machine(const Recorder& recorder, const Ledger& ledger) {
-  Snapshot snapshot = read_snapshot(recorder, {.held = ledger.settings(), .topology_from_files = true});
+Snapshot record_machine(const Recorder& recorder, const JournalState& journal) {
+  Snapshot snapshot = read_snapshot(recorder, {.held = journal.settings(), .topology_from_files = true});
   read_queue_grants(recorder, snapshot);
   return snapshot;
 }
@@ -41,8 +41,8 @@ Policy policy_for_capture(const Policy& policy, const Snapshot& snapshot) {
 }
 
 // The key of a fabrics controller holds its target's address and NQN.
-Ledger ledger_for_capture(const Ledger& ledger, const Snapshot& real, const Snapshot& captured,
-                          Pseudonyms& pseudonyms) {
+JournalState journal_for_capture(const JournalState& journal, const Snapshot& real, const Snapshot& captured,
+                                 Pseudonyms& pseudonyms) {
   const auto renamed = [&](const SettingId& id) {
     SettingId copy{id.kind, pseudonyms.within(id.device), pseudonyms.within(id.item)};
     if (id.device.find(',') == std::string::npos) return copy;
@@ -53,14 +53,14 @@ Ledger ledger_for_capture(const Ledger& ledger, const Snapshot& real, const Snap
     return copy;
   };
 
-  Ledger result;
-  for (auto [id, holding] : ledger.held) {
+  JournalState result;
+  for (auto [id, holding] : journal.held) {
     // A process keeps its id in a capture, but a file does not keep its inode.
     if (id.kind != SettingKind::IrqbalanceBan && id.kind != SettingKind::ThreadAffinity) holding.incarnation = 0;
     result.held.emplace(renamed(id), std::move(holding));
   }
-  for (const SettingId& id : ledger.refused) result.refused.insert(renamed(id));
-  for (const SettingId& id : ledger.yielded) result.yielded.insert(renamed(id));
+  for (const SettingId& id : journal.refused) result.refused.insert(renamed(id));
+  for (const SettingId& id : journal.yielded) result.yielded.insert(renamed(id));
   return result;
 }
 
@@ -81,11 +81,11 @@ ExitStatus capture_command(const Options& options) {
   const auto loaded = load_default_policy(*source->root);
   if (!loaded) warnings.push_back({loaded.error().where, loaded.error().cause + "; the capture has no policy"});
   const Policy policy = loaded ? loaded->policy : Policy{};
-  const Ledger ledger = read_journal(*source->root, warnings);
+  const JournalState journal = read_journal(*source->root, warnings);
   console::warn(warnings);
 
   const Recorder recorder{*source->root};
-  const Snapshot snapshot = record_machine(recorder, ledger);
+  const Snapshot snapshot = record_machine(recorder, journal);
   console::warn(snapshot.warnings);
   const auto activity = activity_for_capture(options, *source, snapshot, policy);
   if (!activity) return console::refuse(activity.error());
@@ -97,8 +97,8 @@ ExitStatus capture_command(const Options& options) {
   if (const Policy captured = policy_for_capture(policy, snapshot); captured != Policy{}) {
     tree.add_file("/etc/nvmebalance/policy.yaml", to_yaml(captured));
   }
-  if (const Ledger reviewed = review(ledger, snapshot).ledger; reviewed != Ledger{}) {
-    const Ledger captured = ledger_for_capture(reviewed, snapshot, read_snapshot(tree), pseudonyms);
+  if (const JournalState reconciled = reconcile(journal, snapshot).journal; reconciled != JournalState{}) {
+    const JournalState captured = journal_for_capture(reconciled, snapshot, read_snapshot(tree), pseudonyms);
     tree.add_file(journal_path, format_journal(captured));
   }
 

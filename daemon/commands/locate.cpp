@@ -6,8 +6,8 @@
 #include "capture/source.hpp"
 #include "commands/commands.hpp"
 #include "console.hpp"
+#include "discover/read.hpp"
 #include "inputs.hpp"
-#include "machine/read.hpp"
 #include "report/json_parts.hpp"
 
 namespace nvmebalance {

@@ -1,8 +1,8 @@
 #include "apply/writer.hpp"
 #include "commands/commands.hpp"
 #include "commands/print_report.hpp"
+#include "discover/nvme/queue_grant.hpp"
 #include "inputs.hpp"
-#include "machine/queue_grant.hpp"
 
 namespace nvmebalance {
 
@@ -14,14 +14,14 @@ ExitStatus plan_command(const Options& options) {
   const Policy& policy = loaded->policy;
 
   std::vector<Error> warnings;
-  const Ledger ledger = read_journal(*source->root, warnings);
+  const JournalState journal = read_journal(*source->root, warnings);
   console::warn(warnings);
-  Snapshot snapshot = read_machine(*source->root, ledger);
+  Snapshot snapshot = read_machine(*source->root, journal);
   read_queue_grants(*source->root, snapshot);
   const auto activity = find_activity(options, *source, snapshot, policy.observer);
   if (!activity) return console::refuse(activity.error());
 
-  const Plan plan = make_plan(snapshot, *activity, policy, {.ledger = review(ledger, snapshot).ledger});
+  const Plan plan = make_plan(snapshot, *activity, policy, {.journal = reconcile(journal, snapshot).journal});
   const ExitStatus printed = print_report({snapshot, *activity, policy, plan}, options);
   const bool wants_changes = !plan.changes.empty() || !plan.withheld.empty();
   return printed == ExitStatus::Done && options.check && wants_changes ? ExitStatus::ChangesWanted : printed;

@@ -3,10 +3,10 @@
 #include "applier.hpp"
 #include "commands/commands.hpp"
 #include "console.hpp"
+#include "discover/irq/irqbalance.hpp"
 #include "inputs.hpp"
-#include "machine/irqbalance.hpp"
 #include "restoration.hpp"
-#include "trial/minder.hpp"
+#include "trial/restore_watchdog.hpp"
 #include "trial/rounds.hpp"
 
 namespace nvmebalance {
@@ -63,13 +63,13 @@ ExitStatus trial_command(const Options& options) {
   const auto policy = trial_policy(options, root);
   if (!policy) return console::refuse(policy.error());
 
-  const auto minder = Minder::start(root);
-  if (!minder) return console::fail(minder.error());
+  const auto watchdog = RestoreWatchdog::start(root);
+  if (!watchdog) return console::fail(watchdog.error());
   std::vector<Error> warnings;
   auto writer = Writer::open(root, warnings);
   console::warn(warnings);
   if (!writer) return console::fail(writer.error());
-  if (!writer->ledger().held.empty()) {
+  if (!writer->journal().held.empty()) {
     return console::fail({"trial", "the original placement is not in force: run `nvmebalance restore` first"});
   }
   Snapshot snapshot = read_machine(root, *writer);
@@ -77,10 +77,10 @@ ExitStatus trial_command(const Options& options) {
   if (!activity) return console::refuse(activity.error());
 
   defer_interruptions();
-  minder->arm();
+  watchdog->arm();
   const auto trial = conduct(root, *writer, std::move(snapshot), *activity, *policy, length);
   const Restoration restored = restore_all(root, *writer);
-  minder->disarm();
+  watchdog->disarm();
 
   for (const SettingId& setting : restored.yielded) console::note(describe_yield(setting));
   if (restored.error) return console::fail(*restored.error);

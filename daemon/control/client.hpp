@@ -3,7 +3,7 @@
 #include <chrono>
 #include <string>
 
-#include "machine/directory_root.hpp"
+#include "fs/directory_root.hpp"
 
 namespace nvmebalance {
 

@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "control/caller.hpp"
-#include "machine/directory_root.hpp"
+#include "fs/directory_root.hpp"
 
 namespace nvmebalance {
 

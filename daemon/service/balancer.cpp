@@ -8,7 +8,7 @@
 #include "history/bans.hpp"
 #include "inputs.hpp"
 #include "observe/observer.hpp"
-#include "plan/lessons.hpp"
+#include "plan/feedback.hpp"
 #include "restoration.hpp"
 
 namespace nvmebalance {
@@ -32,21 +32,21 @@ CpuSet usable_cpus(const Processors& processors) {
 }  // namespace
 
 Balancer::Balancer(const DirectoryRoot& root, std::optional<Writer> writer, Log& log)
-    : root_{root}, writer_{std::move(writer)}, log_{log}, narrator_{log}, freshness_{root} {}
+    : root_{root}, writer_{std::move(writer)}, log_{log}, events_{log}, cache_{root} {}
 
 Result<void> Balancer::set_policy(const Policy& policy) {
-  if (!lookout_ || policy.observer != policy_.observer) {
+  if (!sampling_ || policy.observer != policy_.observer) {
     auto observer = make_observer(root_, policy.observer);
     if (!observer) return failure(observer);
-    lookout_.emplace(std::move(*observer));
+    sampling_.emplace(std::move(*observer));
     history_.pacing.note_wanted({}, {});  // its first sample is blind, and what that calls for has not lasted
   }
   if (policy != policy_) history_.guard = {};  // its verdicts were on another policy's moves
   policy_ = policy;
-  freshness_.note_event();
-  narrator_.forget();
+  cache_.note_event();
+  events_.forget();
   if (writer_) {
-    if (const auto noted = promise_restore(root_, policy.restore_on_exit); !noted) narrator_.complain(noted.error());
+    if (const auto noted = promise_restore(root_, policy.restore_on_exit); !noted) events_.complain(noted.error());
   }
   return {};
 }
@@ -56,9 +56,9 @@ Result<void> Balancer::reload(const Policy& policy) {
   if (writer_) {
     // Reviewed first, so that it makes no difference whether a pass had seen the other value yet.
     const Snapshot snapshot = read_machine(root_, *writer_, snapshot_);
-    Ledger ledger = review(writer_->ledger(), snapshot, disturbances_).ledger;
-    ledger.yielded.clear();
-    adopt(std::move(ledger));
+    JournalState journal = reconcile(writer_->journal(), snapshot, disturbances_).journal;
+    journal.yielded.clear();
+    adopt(std::move(journal));
   }
   return {};
 }
@@ -73,69 +73,69 @@ bool Balancer::notice(const MachineEvent& event, Time now) {
   for (const Controller& controller : snapshot_.controllers) {
     if (controller.name == event.connected) disturbances_.reset.insert(controller.key);
   }
-  freshness_.note_event();
+  cache_.note_event();
   hurry_until_ = now + hurry_length;
   return true;
 }
 
 bool Balancer::attend(Time now) {
   hurry_until_ = std::max(hurry_until_, now + attention_span);
-  return !lookout_->is_looking();
+  return !sampling_->is_looking();
 }
 
 bool Balancer::is_report_fresh(Time now) const {
-  return lookout_->looked_at() > now - oldest_fresh_report &&
-         (lookout_->activity().seconds > 0 || lookout_->source() == ActivitySource::None);
+  return sampling_->looked_at() > now - oldest_fresh_report &&
+         (sampling_->activity().seconds > 0 || sampling_->source() == ActivitySource::None);
 }
 
 void Balancer::pass(Time now) {
   ++counters_.passes;
-  if (!lookout_->looked_at()) hurry_until_ = now + hurry_length;
+  if (!sampling_->looked_at()) hurry_until_ = now + hurry_length;
   const bool is_sampled = sample(now);
   if (writer_) {
     static_cast<void>(writer_->blocked());  // collects the writes that have returned
     take(writer_->finished(), now);
   }
 
-  const bool is_read = freshness_.has_expired(now) || (is_sampled && freshness_.has_a_move_landed());
+  const bool is_read = cache_.has_expired(now) || (is_sampled && cache_.has_a_move_landed());
   if (is_read) read(now);
   const bool may_fall_due = writer_ && policy_.mode == Mode::Enforce && !plan_.withheld.empty();
   if (is_read || is_sampled || may_fall_due) decide(is_read, is_sampled, now);
-  narrator_.tell(plan_.advice, now);
+  events_.tell(plan_.advice, now);
 
-  const bool was_looking = lookout_->is_looking();
-  lookout_->go_on(snapshot_, need(), is_hurried(now) || is_deliberating(history_, plan_, now), now);
+  const bool was_looking = sampling_->is_looking();
+  sampling_->go_on(snapshot_, need(), is_hurried(now) || needs_samples(history_, plan_, now), now);
   // Reading and planning take more memory than their results, and the allocator would keep it.
-  if (!lookout_->is_looking() && (was_looking || is_read)) ::malloc_trim(0);
+  if (!sampling_->is_looking() && (was_looking || is_read)) ::malloc_trim(0);
 }
 
 void Balancer::decide(bool is_read, bool is_sampled, Time now) {
-  const Activity& activity = lookout_->activity();
+  const Activity& activity = sampling_->activity();
   plan_ = make_plan(snapshot_, activity, policy_, history_, now);
   if (writer_ && !plan_.changes.empty() && !is_read) {
     read(now);
     plan_ = make_plan(snapshot_, activity, policy_, history_, now);
   }
   const std::set<SettingId> wanted = plan_.wanted();
-  history_.pacing.note_wanted(plan_.ripening, now);
+  history_.pacing.note_wanted(plan_.debouncing, now);
   std::erase_if(failures_, [&](const auto& failed) { return !wanted.contains(failed.first); });
   if (is_sampled && policy_.guard) learn_from_sample(history_, snapshot_, activity, plan_, now);
 
   if (!writer_) {
-    for (const Change& change : plan_.changes) narrator_.would_make(change);
+    for (const Change& change : plan_.changes) events_.would_make(change);
   } else if (!plan_.changes.empty()) {
     take(writer_->apply(snapshot_, plan_.changes), now);
     read(now);
     plan_ = make_plan(snapshot_, activity, policy_, history_, now);
-    history_.pacing.note_wanted(plan_.ripening, now);
+    history_.pacing.note_wanted(plan_.debouncing, now);
   }
 }
 
-bool Balancer::is_hurried(Time now) const { return now < hurry_until_ || freshness_.is_settling(now); }
+bool Balancer::is_hurried(Time now) const { return now < hurry_until_ || cache_.is_settling(now); }
 
-Lookout::Need Balancer::need() const {
-  if (plan_.depends_on_load) return Lookout::Need::Decisions;
-  return policy_.metrics == Policy::Metrics{} ? Lookout::Need::Nothing : Lookout::Need::Figures;
+SamplingScheduler::Need Balancer::need() const {
+  if (plan_.depends_on_load) return SamplingScheduler::Need::Decisions;
+  return policy_.metrics == Policy::Metrics{} ? SamplingScheduler::Need::Nothing : SamplingScheduler::Need::Figures;
 }
 
 bool Balancer::finish() {
@@ -143,18 +143,18 @@ bool Balancer::finish() {
   const Restoration done = restore_all(root_, *writer_, disturbances_);
   // Yields bind the next daemon too, but not those that this one was told to disregard.
   if (policy_.takeover) std::ignore = writer_->forget_yields();
-  narrator_.forget();
+  events_.forget();
   for (const SettingId& setting : done.yielded) log_.info(describe_yield(setting));
-  for (const Outcome& outcome : done.outcomes) narrator_.tell(outcome);
+  for (const Outcome& outcome : done.outcomes) events_.tell(outcome);
   if (done.error) log_.error(done.error->message());
   return !done.error;
 }
 
 Duration Balancer::pause_after_pass(Time now) const {
-  if (is_deliberating(history_, plan_, now)) return std::min(policy_.interval, Lookout::close_interval);
+  if (needs_samples(history_, plan_, now)) return std::min(policy_.interval, SamplingScheduler::close_interval);
   if (is_hurried(now)) return std::min(policy_.interval, hurried_interval);
-  const bool rests = !plan_.depends_on_load && !lookout_->is_looking() && !freshness_.is_spent() && failures_.empty();
-  return rests ? std::max(policy_.interval, resting_interval) : lookout_->pause(policy_.interval);
+  const bool rests = !plan_.depends_on_load && !sampling_->is_looking() && !cache_.is_spent() && failures_.empty();
+  return rests ? std::max(policy_.interval, resting_interval) : sampling_->pause(policy_.interval);
 }
 
 std::string Balancer::status() const {
@@ -162,41 +162,42 @@ std::string Balancer::status() const {
   if (snapshot_.controllers.empty()) return "No NVMe controller";
   const std::string_view brake = !writer_ ? "; dry run" : policy_.mode == Mode::Observe ? "; only observing" : "";
   return fmt::format("Placement: {}; controllers: {}; settings held: {}; observer: {}{}", name_of(plan_.verdict),
-                     snapshot_.controllers.size(), history_.ledger.held.size(), name_of(lookout_->source()), brake);
+                     snapshot_.controllers.size(), history_.journal.held.size(), name_of(sampling_->source()), brake);
 }
 
 void Balancer::read(Time now) {
   std::vector<Error> warnings;
-  Ledger ledger;
+  JournalState journal;
   age_bans(now);
   const CpuSet usable = usable_cpus(snapshot_.processors);
-  freshness_.note_reading();
+  cache_.note_reading();
   if (writer_) {
     snapshot_ = read_machine(root_, *writer_, snapshot_);
-    ledger = writer_->ledger();
+    journal = writer_->journal();
   } else {
-    ledger = read_journal(root_, warnings);
-    snapshot_ = read_machine(root_, ledger, snapshot_);
+    journal = read_journal(root_, warnings);
+    snapshot_ = read_machine(root_, journal, snapshot_);
   }
-  if (snapshot_.irqbalance.bans || snapshot_.irqbalance.deaf) {
+  if (snapshot_.irqbalance.bans || snapshot_.irqbalance.unresponsive) {
     irqbalance_gone_since_.reset();
   } else if (!irqbalance_gone_since_) {
     irqbalance_gone_since_ = now;
   }
   if (usable_cpus(snapshot_.processors) != usable) history_.guard = {};  // it might undo onto a barred CPU
-  lookout_->watch(snapshot_, now);
-  for (const Error& warning : warnings) narrator_.warn(warning);
-  for (const Error& warning : snapshot_.warnings) narrator_.warn(warning);
+  sampling_->watch(snapshot_, now);
+  for (const Error& warning : warnings) events_.warn(warning);
+  for (const Error& warning : snapshot_.warnings) events_.warn(warning);
 
   note_resets();
-  Review reviewed = review(std::move(ledger), snapshot_, std::exchange(disturbances_, {.is_complete = true}));
+  Reconciliation reconciled =
+      reconcile(std::move(journal), snapshot_, std::exchange(disturbances_, {.is_complete = true}));
   note_resets();  // they count until the first review that finds the controller live
   if (writer_ && !policy_.takeover) {
-    for (const SettingId& setting : reviewed.newly_yielded) narrator_.yielded(setting, snapshot_);
+    for (const SettingId& setting : reconciled.newly_yielded) events_.yielded(setting, snapshot_);
   }
-  adopt(std::move(reviewed.ledger));
-  if (snapshot_.irqbalance.bans) history_.lingering_bans = split_bans(snapshot_, history_.ledger).theirs;
-  freshness_.note_read(snapshot_, history_.ledger, now);
+  adopt(std::move(reconciled.journal));
+  if (snapshot_.irqbalance.bans) history_.lingering_bans = split_bans(snapshot_, history_.journal).theirs;
+  cache_.note_read(snapshot_, history_.journal, now);
 }
 
 void Balancer::note_resets() {
@@ -213,20 +214,20 @@ void Balancer::age_bans(Time now) {
   }
 }
 
-void Balancer::adopt(Ledger ledger) {
-  history_.ledger = std::move(ledger);
+void Balancer::adopt(JournalState journal) {
+  history_.journal = std::move(journal);
   if (!writer_) return;
-  if (const auto stored = writer_->adopt(history_.ledger); !stored) narrator_.complain(stored.error());
+  if (const auto stored = writer_->adopt(history_.journal); !stored) events_.complain(stored.error());
 }
 
 void Balancer::take(const std::vector<Outcome>& outcomes, Time now) {
   if (outcomes.empty()) return;
-  freshness_.note_event();
+  cache_.note_event();
   attend(now);  // what was seen of the handlers no longer holds, and no glance would tell
   counters_.count(outcomes);
   std::set<SettingId> stale;
   for (const Outcome& outcome : outcomes) {
-    narrator_.tell(outcome);
+    events_.tell(outcome);
     learn_from(outcome, now);
     if (outcome.status == Outcome::Status::Stale) {
       stale.insert(outcome.change.setting);
@@ -257,12 +258,12 @@ void Balancer::learn_from(const Outcome& outcome, Time now) {
 }
 
 bool Balancer::sample(Time now) {
-  const bool is_first = !lookout_->looked_at();
-  const bool is_sampled = lookout_->sample(snapshot_, now);
+  const bool is_first = !sampling_->looked_at();
+  const bool is_sampled = sampling_->sample(snapshot_, now);
   if (is_first) {
-    const std::string& limitation = lookout_->activity().limitation;
+    const std::string& limitation = sampling_->activity().limitation;
     log_.info(
-        fmt::format("observer: {}{}", name_of(lookout_->source()), limitation.empty() ? "" : " (" + limitation + ")"));
+        fmt::format("observer: {}{}", name_of(sampling_->source()), limitation.empty() ? "" : " (" + limitation + ")"));
   }
   return is_sampled;
 }

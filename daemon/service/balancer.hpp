@@ -5,12 +5,12 @@
 #include <optional>
 
 #include "apply/writer.hpp"
+#include "engine/machine_event.hpp"
+#include "engine/sampling_scheduler.hpp"
+#include "engine/snapshot_cache.hpp"
 #include "report/metrics.hpp"
 #include "report/status.hpp"
-#include "service/freshness.hpp"
-#include "service/lookout.hpp"
-#include "service/machine_event.hpp"
-#include "service/narrator.hpp"
+#include "service/event_log.hpp"
 
 namespace nvmebalance {
 
@@ -35,9 +35,9 @@ class Balancer {
 
   [[nodiscard]] Duration pause_after_pass(Time now) const;
   [[nodiscard]] const Policy& policy() const { return policy_; }
-  [[nodiscard]] Report report() const { return {snapshot_, lookout_->activity(), policy_, plan_}; }
+  [[nodiscard]] Report report() const { return {snapshot_, sampling_->activity(), policy_, plan_}; }
   [[nodiscard]] bool is_report_fresh(Time now) const;
-  [[nodiscard]] const Ledger& ledger() const { return history_.ledger; }
+  [[nodiscard]] const JournalState& journal() const { return history_.journal; }
   [[nodiscard]] const std::deque<PastWrite>& writes() const { return writes_; }
   [[nodiscard]] const DaemonCounters& counters() const { return counters_; }
   [[nodiscard]] std::string status() const;
@@ -46,22 +46,22 @@ class Balancer {
   void read(Time now);
   void note_resets();
   void age_bans(Time now);
-  void adopt(Ledger ledger);
+  void adopt(JournalState journal);
   [[nodiscard]] bool sample(Time now);
   void decide(bool is_read, bool is_sampled, Time now);
   [[nodiscard]] bool is_hurried(Time now) const;
-  [[nodiscard]] Lookout::Need need() const;
+  [[nodiscard]] SamplingScheduler::Need need() const;
   void take(const std::vector<Outcome>& outcomes, Time now);
   void learn_from(const Outcome& outcome, Time now);
 
   const DirectoryRoot& root_;
   std::optional<Writer> writer_;
   Log& log_;
-  Narrator narrator_;
-  Freshness freshness_;
+  EventLog events_;
+  SnapshotCache cache_;
 
   Policy policy_;
-  std::optional<Lookout> lookout_;
+  std::optional<SamplingScheduler> sampling_;
   Snapshot snapshot_;
   History history_{.pacing = Pacing::patient()};
   Plan plan_;

@@ -23,7 +23,7 @@ std::uint64_t own_resident_bytes() {
 void Exporter::publish(sd_event* loop, Time now) {
   Policy::Metrics wanted = balancer_.policy().metrics;
   if (dry_run_) wanted.textfile.reset();
-  if (wanted != where_) narrator_.forget();
+  if (wanted != where_) events_.forget();
   if (wanted.listen != where_.listen) {
     server_.reset();
     listen_again_at_ = now;
@@ -39,7 +39,7 @@ void Exporter::publish(sd_event* loop, Time now) {
   if (where_.listen && !server_ && now >= listen_again_at_) {
     listen_again_at_ = now + listen_retry_interval;
     if (const auto started = start_server(loop); !started)
-      narrator_.complain({"metrics.listen", started.error().message()});
+      events_.complain({"metrics.listen", started.error().message()});
   }
 
   const auto& changes = balancer_.counters().changes;
@@ -47,7 +47,7 @@ void Exporter::publish(sd_event* loop, Time now) {
     written_at_ = now;
     written_changes_ = changes;
     if (const auto written = textfile_->replace(render()); !written) {
-      narrator_.complain({"metrics.textfile", written.error().message()});
+      events_.complain({"metrics.textfile", written.error().message()});
     }
   }
 }

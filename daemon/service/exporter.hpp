@@ -16,7 +16,7 @@ namespace nvmebalance {
 class Exporter {
  public:
   Exporter(const DirectoryRoot& root, const Balancer& balancer, Log& log, bool dry_run)
-      : root_{root}, balancer_{balancer}, narrator_{log}, dry_run_{dry_run} {}
+      : root_{root}, balancer_{balancer}, events_{log}, dry_run_{dry_run} {}
 
   // After each pass.
   void publish(sd_event* loop, Time now);
@@ -27,7 +27,7 @@ class Exporter {
 
   const DirectoryRoot& root_;
   const Balancer& balancer_;
-  Narrator narrator_;
+  EventLog events_;
   bool dry_run_;
 
   Policy::Metrics where_;

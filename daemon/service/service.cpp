@@ -103,7 +103,7 @@ const std::string* Service::answer(StatusQuestion question) {
 
   const auto [known, is_new] = answers_.try_emplace(question);
   if (is_new) {
-    const DaemonState state{balancer_.ledger(), balancer_.writes(), now, WallTime::clock::now()};
+    const DaemonState state{balancer_.journal(), balancer_.writes(), now, WallTime::clock::now()};
     known->second = to_status_json(balancer_.report(), state, question);
   }
   return &known->second;

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "apply/background_write.hpp"
-#include "machine/root.hpp"
+#include "fs/root.hpp"
 
 namespace nvmebalance {
 

@@ -6,7 +6,7 @@
 
 #include "base/error.hpp"
 #include "base/handle.hpp"
-#include "service/machine_event.hpp"
+#include "engine/machine_event.hpp"
 
 namespace nvmebalance {
 

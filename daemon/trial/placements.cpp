@@ -4,7 +4,7 @@
 #include <thread>
 
 #include "inputs.hpp"
-#include "plan/lessons.hpp"
+#include "plan/feedback.hpp"
 #include "report/report.hpp"
 
 namespace nvmebalance {
@@ -12,8 +12,8 @@ namespace nvmebalance {
 Placements::Placements(const Root& root, Writer& writer, const Snapshot& found, const std::vector<Outcome>& outcomes)
     : root_{root}, writer_{writer}, snapshot_{found} {
   for (const auto& [change, status, error] : outcomes) {
-    const auto held = writer.ledger().held.find(change.setting);
-    if (status != Outcome::Status::Written || held == writer.ledger().held.end() ||
+    const auto held = writer.journal().held.find(change.setting);
+    if (status != Outcome::Status::Written || held == writer.journal().held.end() ||
         change.setting.kind == SettingKind::IrqbalanceBan ||
         std::ranges::count(changes_, change.setting, &Change::setting) > 0) {
       continue;
@@ -26,12 +26,12 @@ Placements::Placements(const Root& root, Writer& writer, const Snapshot& found, 
 
 Result<std::vector<Change>> Placements::way_to(Side side) {
   snapshot_ = read_machine(root_, writer_, snapshot_);
-  if (auto stored = writer_.adopt(review(writer_.ledger(), snapshot_).ledger); !stored) return failure(stored);
+  if (auto stored = writer_.adopt(reconcile(writer_.journal(), snapshot_).journal); !stored) return failure(stored);
 
   std::vector<Change> way;
   for (Change change : changes_) {
     const auto present = snapshot_.settings.find(change.setting);
-    if (present == snapshot_.settings.end() || !writer_.ledger().held.contains(change.setting)) {
+    if (present == snapshot_.settings.end() || !writer_.journal().held.contains(change.setting)) {
       return failure(change.path.value_or(change.controller), "it was reset or changed in the middle of the trial");
     }
     if (side == Side::Original) change.to = change.from;

@@ -7,4 +7,4 @@ nvmebalance_library(apply
     restore.cpp
     system_calls.cpp
     writer.cpp
-  PUBLIC nb_plan)
+  PUBLIC nb_discover nb_history)

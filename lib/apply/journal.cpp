@@ -5,7 +5,7 @@
 #include <span>
 
 #include "base/text.hpp"
-#include "machine/irq_list.hpp"
+#include "model/irq_list.hpp"
 
 namespace nvmebalance {
 namespace {
@@ -69,7 +69,7 @@ bool is_value_of(SettingKind kind, const std::string& value) {
   return value_from_file(kind, value_to_file(kind, value, ""), "") == value;
 }
 
-std::optional<Holding> parse_holding(SettingKind kind, JournalFields& fields) {
+std::optional<JournalEntry> parse_holding(SettingKind kind, JournalFields& fields) {
   const auto original = fields.take("original");
   const auto written = fields.take("written");
   const auto intended = fields.take("intended");
@@ -82,10 +82,10 @@ std::optional<Holding> parse_holding(SettingKind kind, JournalFields& fields) {
   if (!is_value_of(kind, *original) || !is_value_of(kind, *written) || (intended && !is_value_of(kind, *intended))) {
     return std::nullopt;
   }
-  return Holding{*original, *written, *incarnation, *reason, intended, exposed == "1", *overruled};
+  return JournalEntry{*original, *written, *incarnation, *reason, intended, exposed == "1", *overruled};
 }
 
-bool parse_journal_entry(std::span<const std::string_view> words, Ledger& ledger) {
+bool parse_journal_entry(std::span<const std::string_view> words, JournalState& journal) {
   if (words.size() < 2) return false;
   const auto kind = setting_kind_named(words[1]);
   JournalFields fields{words.subspan(2)};
@@ -95,18 +95,18 @@ bool parse_journal_entry(std::span<const std::string_view> words, Ledger& ledger
   const SettingId id{*kind, *device, *item};
   if (words[0] == "held") {
     const auto holding = parse_holding(*kind, fields);
-    return holding && fields.exhausted() && ledger.held.emplace(id, *holding).second;
+    return holding && fields.exhausted() && journal.held.emplace(id, *holding).second;
   }
   if (!fields.exhausted()) return false;
-  if (words[0] == "refused") return ledger.refused.insert(id).second;
-  return words[0] == "yielded" && ledger.yielded.insert(id).second;
+  if (words[0] == "refused") return journal.refused.insert(id).second;
+  return words[0] == "yielded" && journal.yielded.insert(id).second;
 }
 
 }  // namespace
 
-std::string format_journal(const Ledger& ledger) {
+std::string format_journal(const JournalState& journal) {
   std::string text = fmt::format("{} {}\n", journal_magic, journal_version);
-  for (const auto& [id, holding] : ledger.held) {
+  for (const auto& [id, holding] : journal.held) {
     begin_entry(text, "held", id);
     append_field(text, "original", holding.original);
     append_field(text, "written", holding.written);
@@ -117,7 +117,7 @@ std::string format_journal(const Ledger& ledger) {
     append_field(text, "reason", holding.reason);
     text += '\n';
   }
-  for (const auto& [verb, ids] : {std::pair{"refused", &ledger.refused}, std::pair{"yielded", &ledger.yielded}}) {
+  for (const auto& [verb, ids] : {std::pair{"refused", &journal.refused}, std::pair{"yielded", &journal.yielded}}) {
     for (const SettingId& id : *ids) {
       begin_entry(text, verb, id);
       text += '\n';
@@ -127,11 +127,11 @@ std::string format_journal(const Ledger& ledger) {
 }
 
 Result<ParsedJournal> parse_journal(std::string_view text) {
-  ParsedJournal journal;
+  ParsedJournal parsed;
   std::size_t line_number = 0;
   std::size_t faults = 0;
   const auto fault = [&](std::string cause) {
-    if (faults++ == 0) journal.damage = {fmt::format("{}:{}", journal_path, line_number), std::move(cause)};
+    if (faults++ == 0) parsed.damage = {fmt::format("{}:{}", journal_path, line_number), std::move(cause)};
   };
   bool ended = false;
   while (!text.empty()) {
@@ -151,13 +151,13 @@ Result<ParsedJournal> parse_journal(std::string_view text) {
     }
     if (trim(line) == "end") {
       ended = true;
-    } else if (!words.empty() && !parse_journal_entry(words, journal.ledger)) {
+    } else if (!words.empty() && !parse_journal_entry(words, parsed.journal)) {
       fault("cannot understand " + quote(line));
     }
   }
   if (!ended) fault("it is cut short");
-  if (faults > 1) journal.damage->cause += fmt::format(" (the first of {} faults)", faults);
-  return journal;
+  if (faults > 1) parsed.damage->cause += fmt::format(" (the first of {} faults)", faults);
+  return parsed;
 }
 
 }  // namespace nvmebalance

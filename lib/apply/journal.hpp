@@ -4,19 +4,19 @@
 #include <string_view>
 #include <vector>
 
-#include "history/ledger.hpp"
+#include "history/reconcile.hpp"
 
 namespace nvmebalance {
 
 constexpr std::string_view journal_path = "/run/nvmebalance/journal";
 
 struct ParsedJournal {
-  Ledger ledger;                // every entry that could be read
+  JournalState journal;         // every entry that could be read
   std::optional<Error> damage;  // the first fault, and how many there are
 };
 
 // One entry on each line, so that damage costs only the lines that it touches. See docs/coexistence.md.
-[[nodiscard]] std::string format_journal(const Ledger& ledger);
+[[nodiscard]] std::string format_journal(const JournalState& journal);
 // Fails only for a journal of a later version.
 [[nodiscard]] Result<ParsedJournal> parse_journal(std::string_view text);
 

@@ -51,14 +51,14 @@ Result<std::string> journal_text(const Root& root) {
 
 }  // namespace
 
-Ledger read_journal(const Root& root, std::vector<Error>& warnings) {
-  auto journal = journal_text(root).and_then(parse_journal);
-  if (!journal) {
-    warnings.push_back(journal.error());
+JournalState read_journal(const Root& root, std::vector<Error>& warnings) {
+  auto parsed = journal_text(root).and_then(parse_journal);
+  if (!parsed) {
+    warnings.push_back(parsed.error());
     return {};
   }
-  if (journal->damage) warnings.push_back(*journal->damage);
-  return std::move(journal->ledger);
+  if (parsed->damage) warnings.push_back(*parsed->damage);
+  return std::move(parsed->journal);
 }
 
 Result<JournalStore> JournalStore::lock(const DirectoryRoot& root, SystemCalls& system) {
@@ -82,14 +82,14 @@ Result<JournalStore> JournalStore::lock(const DirectoryRoot& root, SystemCalls& 
             std::make_error_code(std::errc::device_or_resource_busy)});
 }
 
-Result<Ledger> JournalStore::load(const Root& root, std::vector<Error>& warnings) {
+Result<JournalState> JournalStore::load(const Root& root, std::vector<Error>& warnings) {
   const auto text = journal_text(root);
-  auto journal = text.and_then(parse_journal);
-  if (!journal) return failure(journal);
+  auto parsed = text.and_then(parse_journal);
+  if (!parsed) return failure(parsed);
   ::unlinkat(directory_.get(), draft_name, 0);
-  if (!journal->damage) {
-    saved_ = journal->ledger;
-    return std::move(journal->ledger);
+  if (!parsed->damage) {
+    saved_ = parsed->journal;
+    return std::move(parsed->journal);
   }
 
   // A link takes no room, and leaves the journal in place should we die now. Named by content, so it is kept once.
@@ -99,24 +99,24 @@ Result<Ledger> JournalStore::load(const Root& root, std::vector<Error>& warnings
   const std::string fate =
       kept ? "is kept as " + runtime_path(aside) : "could not be kept: " + std::generic_category().message(errno);
   warnings.push_back(
-      {journal->damage->where,
+      {parsed->damage->where,
        fmt::format("damaged journal: {}; the {} changes that can be read are still in use, and the file {}",
-                   journal->damage->cause, journal->ledger.held.size(), fate)});
-  if (const auto mended = save(journal->ledger); !mended) warnings.push_back(mended.error());
-  return std::move(journal->ledger);
+                   parsed->damage->cause, parsed->journal.held.size(), fate)});
+  if (const auto mended = save(parsed->journal); !mended) warnings.push_back(mended.error());
+  return std::move(parsed->journal);
 }
 
-Result<void> JournalStore::save(const Ledger& ledger) {
-  if (ledger == saved_) return {};
-  const bool empty = ledger == Ledger{};
-  int error = empty ? 0 : replace(format_journal(ledger));
+Result<void> JournalStore::save(const JournalState& journal) {
+  if (journal == saved_) return {};
+  const bool empty = journal == JournalState{};
+  int error = empty ? 0 : replace(format_journal(journal));
   // With no room, it is better to forget refusals than to go on claiming what has been handed back.
-  if (empty || (error != 0 && ledger.held.empty())) {
+  if (empty || (error != 0 && journal.held.empty())) {
     saved_.reset();
     if (::unlinkat(directory_.get(), journal_name, 0) != 0 && errno != ENOENT) error = errno;
   }
   if (error != 0) return system_failure(journal_path, error);
-  saved_ = ledger;
+  saved_ = journal;
   return {};
 }
 

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "apply/system_calls.hpp"
-#include "history/ledger.hpp"
+#include "history/reconcile.hpp"
 
 namespace nvmebalance {
 
@@ -13,9 +13,9 @@ class JournalStore {
   [[nodiscard]] static Result<JournalStore> lock(const DirectoryRoot& root, SystemCalls& system);
 
   // Keeps a damaged journal aside, with a warning.
-  [[nodiscard]] Result<Ledger> load(const Root& root, std::vector<Error>& warnings);
+  [[nodiscard]] Result<JournalState> load(const Root& root, std::vector<Error>& warnings);
   // All or nothing, and nothing at all if the journal already says the same.
-  [[nodiscard]] Result<void> save(const Ledger& ledger);
+  [[nodiscard]] Result<void> save(const JournalState& journal);
 
  private:
   JournalStore(FileDescriptor directory, FileDescriptor lock, SystemCalls& system)
@@ -25,7 +25,7 @@ class JournalStore {
 
   FileDescriptor directory_, lock_;
   SystemCalls* system_;
-  std::optional<Ledger> saved_;
+  std::optional<JournalState> saved_;
 };
 
 }  // namespace nvmebalance

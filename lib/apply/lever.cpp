@@ -11,8 +11,8 @@
 #include <cerrno>
 
 #include "base/text.hpp"
-#include "machine/irq_list.hpp"
-#include "machine/irqbalance.hpp"
+#include "discover/irq/irqbalance.hpp"
+#include "model/irq_list.hpp"
 
 namespace nvmebalance {
 namespace {
@@ -75,26 +75,26 @@ Error read_only_mount(std::string_view path) {
 
 }  // namespace
 
-tl::unexpected<Setback> setback(Outcome::Status status, Error error) {
-  return tl::unexpected(Setback{status, std::move(error)});
+tl::unexpected<WriteError> write_error(Outcome::Status status, Error error) {
+  return tl::unexpected(WriteError{status, std::move(error)});
 }
 
 Attempt<void> Lever::prepare(const std::string& from, const std::string& to,
                              const std::optional<std::string>& instead) {
   using enum Outcome::Status;
   if (kind_ == SettingKind::ThreadAffinity && !root_->is_live()) {
-    return setback(Refused, {name(), "threads are moved only on the live host"});
+    return write_error(Refused, {name(), "threads are moved only on the live host"});
   }
   // Opened first: the descriptor stays with the thing that is confirmed below, whoever gets its number next.
   if (auto opened = setting_.path ? open() : Attempt<void>{}; !opened) return opened;
-  if (!is_same_thing()) return setback(Stale, {name(), "it has gone, or belongs to another device now"});
+  if (!is_same_thing()) return write_error(Stale, {name(), "it has gone, or belongs to another device now"});
   const auto present = read();
   if (!present) {
-    if (present.error().code == std::errc::timed_out) return setback(Busy, {name(), "not listening just now"});
-    return setback(kind_ != SettingKind::IrqbalanceBan && is_same_thing() ? Failed : Stale, present.error());
+    if (present.error().code == std::errc::timed_out) return write_error(Busy, {name(), "not listening just now"});
+    return write_error(kind_ != SettingKind::IrqbalanceBan && is_same_thing() ? Failed : Stale, present.error());
   }
   if (*present != from)
-    return setback(Stale, {name(), fmt::format("it is now {}, not {}", quote(*present), quote(from))});
+    return write_error(Stale, {name(), fmt::format("it is now {}, not {}", quote(*present), quote(from))});
 
   attempts_ = {to};
   if (instead && instead != to) attempts_.push_back(*instead);
@@ -110,11 +110,11 @@ Attempt<void> Lever::prepare(const std::string& from, const std::string& to,
 Attempt<void> Lever::open() {
   const auto status = root_->status(*setting_.path);
   if (!root_->is_live() && status && (status->permissions & 0222) == 0) {
-    return setback(Outcome::Status::Refused, system_failure(name(), EPERM).value());
+    return write_error(Outcome::Status::Refused, system_failure(name(), EPERM).value());
   }
   auto file = system_->open_setting(*root_, *setting_.path);
   if (!file)
-    return file.error().code ? judge(file.error().code.value()) : setback(Outcome::Status::Failed, file.error());
+    return file.error().code ? judge(file.error().code.value()) : write_error(Outcome::Status::Failed, file.error());
   file_ = std::move(*file);
 
   struct statfs mount{};
@@ -150,8 +150,8 @@ Attempt<void> Lever::write() {
   const auto sent =
       irqs ? send_bans(*root_, static_cast<int>(setting_.incarnation), *irqs) : failure(name(), "bad list");
   if (sent) return {};
-  const bool deaf = sent.error().code == std::errc::timed_out;
-  return setback(deaf ? Outcome::Status::Busy : Outcome::Status::Failed, sent.error());
+  const bool unresponsive = sent.error().code == std::errc::timed_out;
+  return write_error(unresponsive ? Outcome::Status::Busy : Outcome::Status::Failed, sent.error());
 }
 
 int Lever::write_file() {
@@ -182,19 +182,19 @@ Attempt<void> Lever::judge(int error) const {
   using enum Outcome::Status;
   if (error == 0) return {};
   const Error cause = system_failure(name(), error).value();
-  if (error == EROFS) return setback(Failed, read_only_mount(name()));
+  if (error == EROFS) return write_error(Failed, read_only_mount(name()));
   // First, because a file whose IRQ was freed gives the same EIO as a managed one.
-  if (error == ENOENT || error == ENODEV || error == ESRCH || !is_same_thing()) return setback(Stale, cause);
-  if (error == EBUSY || error == EAGAIN || error == EINTR) return setback(Busy, cause);
+  if (error == ENOENT || error == ENODEV || error == ESRCH || !is_same_thing()) return write_error(Stale, cause);
+  if (error == EBUSY || error == EAGAIN || error == EINTR) return write_error(Busy, cause);
   if (error == EINVAL && is_interrupt_affinity(kind_) && !attempts_.empty()) {
     const auto list = value_from_file(kind_, attempts_.back(), name());
-    if (list && !all_online(*root_, *list)) return setback(Stale, cause);
-    if (setting_.thread) return setback(Refused, cause);  // from Linux 6.19
+    if (list && !all_online(*root_, *list)) return write_error(Stale, cause);
+    if (setting_.thread) return write_error(Refused, cause);  // from Linux 6.19
   }
-  if (!is_vector(kind_)) return setback(Failed, cause);
-  if (error == ENOSPC) return setback(NoFreeVector, cause);
+  if (!is_vector(kind_)) return write_error(Failed, cause);
+  if (error == ENOSPC) return write_error(NoFreeVector, cause);
   const bool managed = error == EIO || ((error == EPERM || error == EACCES) && system_->is_root());
-  return setback(managed ? Refused : Failed, cause);
+  return write_error(managed ? Refused : Failed, cause);
 }
 
 Result<std::string> Lever::read() const {

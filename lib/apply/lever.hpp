@@ -2,20 +2,20 @@
 
 #include <string>
 
-#include "apply/outcome.hpp"
 #include "apply/system_calls.hpp"
+#include "model/change.hpp"
 
 namespace nvmebalance {
 
-struct Setback {
+struct WriteError {
   Outcome::Status status{};
   Error error;
 };
 
 template <typename T>
-using Attempt = tl::expected<T, Setback>;
+using Attempt = tl::expected<T, WriteError>;
 
-[[nodiscard]] tl::unexpected<Setback> setback(Outcome::Status status, Error error);
+[[nodiscard]] tl::unexpected<WriteError> write_error(Outcome::Status status, Error error);
 
 // One setting of the machine, be it a file, a thread or irqbalance's list, for the length of one change.
 class Lever {

@@ -2,14 +2,14 @@
 #include <array>
 
 #include "apply/writer.hpp"
+#include "discover/irq/irqbalance.hpp"
 #include "history/bans.hpp"
-#include "machine/irq_list.hpp"
-#include "machine/irqbalance.hpp"
+#include "model/irq_list.hpp"
 
 namespace nvmebalance {
 namespace {
 
-Change change_back(const SettingId& id, const Holding& holding, const Snapshot& snapshot) {
+Change change_back(const SettingId& id, const JournalEntry& holding, const Snapshot& snapshot) {
   const Controller* controller = snapshot.controller_of(id);
   const auto setting = snapshot.settings.find(id);
   return {.setting = id,
@@ -23,14 +23,14 @@ Change change_back(const SettingId& id, const Holding& holding, const Snapshot& 
 }  // namespace
 
 std::vector<Outcome> Writer::restore(const Snapshot& snapshot) {
-  std::erase_if(ledger_.held, [](const auto& entry) {
+  std::erase_if(journal_.held, [](const auto& entry) {
     const auto& [id, holding] = entry;
     return holding.written == holding.original && !holding.intended && id.kind != SettingKind::IoCpu;
   });
 
   std::vector<Change> changes;
   std::optional<SettingId> bans;
-  for (const auto& [id, holding] : ledger_.held) {
+  for (const auto& [id, holding] : journal_.held) {
     if (id.kind == SettingKind::IrqbalanceBan) {
       bans = id;
     } else {
@@ -45,20 +45,20 @@ std::vector<Outcome> Writer::restore(const Snapshot& snapshot) {
 }
 
 Result<void> Writer::forget_yields() {
-  ledger_.yielded.clear();
-  return store_.save(ledger_);
+  journal_.yielded.clear();
+  return store_.save(journal_);
 }
 
 // Asks afresh, since the operator's part of the list may have changed while irqbalance would not show it.
 std::optional<Outcome> Writer::withdraw_bans(const SettingId& id, const Snapshot& snapshot) {
-  const std::uint64_t pid = ledger_.held.at(id).incarnation;
+  const std::uint64_t pid = journal_.held.at(id).incarnation;
   std::optional<Outcome> outcome;
   for (Duration waited{}; waited <= irqbalance_patience; waited += irqbalance_pause) {
-    Holding& holding = ledger_.held.at(id);
+    JournalEntry& holding = journal_.held.at(id);
     if (const auto setup = ask_irqbalance(*root_, static_cast<int>(pid))) {
       const auto ours = reconcile_bans(holding, irq_list(setup->banned_irqs));
       if (!ours) {
-        ledger_.held.erase(id);
+        journal_.held.erase(id);
         if (outcome) outcome = Outcome{outcome->change, Outcome::Status::Written};  // confirmed at last
         return outcome;
       }
@@ -66,8 +66,8 @@ std::optional<Outcome> Writer::withdraw_bans(const SettingId& id, const Snapshot
       const Snapshot fresh{.settings = {{id, {.value = holding.written, .incarnation = pid}}}};
       outcome = apply(fresh, std::array{change_back(id, holding, snapshot)}).front();
     } else {
-      const bool deaf = setup.error().code == std::errc::timed_out;
-      outcome = {change_back(id, holding, snapshot), deaf ? Outcome::Status::Busy : Outcome::Status::Stale,
+      const bool unresponsive = setup.error().code == std::errc::timed_out;
+      outcome = {change_back(id, holding, snapshot), unresponsive ? Outcome::Status::Busy : Outcome::Status::Stale,
                  setup.error()};
     }
     if (outcome->status != Outcome::Status::Busy) break;

@@ -3,7 +3,7 @@
 #include <string_view>
 
 #include "base/time.hpp"
-#include "machine/directory_root.hpp"
+#include "fs/directory_root.hpp"
 
 namespace nvmebalance {
 

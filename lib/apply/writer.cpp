@@ -35,32 +35,32 @@ Target target_of(const Change& change, const Processors& processors) {
   return {change.to, usable.list()};
 }
 
-void conclude(Outcome& outcome, const Setback& setback) {
-  outcome.status = setback.status;
-  outcome.error = setback.error;
+void conclude(Outcome& outcome, const WriteError& write_error) {
+  outcome.status = write_error.status;
+  outcome.error = write_error.error;
 }
 
 }  // namespace
 
-Writer::Writer(const DirectoryRoot& root, std::shared_ptr<SystemCalls> system, JournalStore store, Ledger ledger)
-    : root_{&root}, system_{std::move(system)}, store_{std::move(store)}, ledger_{std::move(ledger)} {}
+Writer::Writer(const DirectoryRoot& root, std::shared_ptr<SystemCalls> system, JournalStore store, JournalState journal)
+    : root_{&root}, system_{std::move(system)}, store_{std::move(store)}, journal_{std::move(journal)} {}
 
 Result<Writer> Writer::open(const DirectoryRoot& root, std::vector<Error>& warnings,
                             std::shared_ptr<SystemCalls> system) {
   auto store = JournalStore::lock(root, *system);
   if (!store) return failure(store);
-  auto ledger = store->load(root, warnings);
-  if (!ledger) return failure(ledger);
-  return Writer{root, std::move(system), std::move(*store), std::move(*ledger)};
+  auto journal = store->load(root, warnings);
+  if (!journal) return failure(journal);
+  return Writer{root, std::move(system), std::move(*store), std::move(*journal)};
 }
 
-Result<void> Writer::adopt(Ledger ledger) {
-  if (ledger == ledger_) {
+Result<void> Writer::adopt(JournalState journal) {
+  if (journal == journal_) {
     save_results();
     return {};
   }
-  ledger_ = std::move(ledger);
-  return store_.save(ledger_);
+  journal_ = std::move(journal);
+  return store_.save(journal_);
 }
 
 std::set<SettingId> Writer::blocked() {
@@ -94,7 +94,7 @@ std::vector<Outcome> Writer::apply(const Snapshot& snapshot, std::span<const Cha
   }
 
   // One journal write covers them all. Handing back goes ahead without: it can lose no original.
-  if (const auto saved = store_.save(ledger_); !saved) {
+  if (const auto saved = store_.save(journal_); !saved) {
     Error error = saved.error();
     error.cause += ", and nothing is changed that could not be undone";
     for (Job& job : jobs) {
@@ -103,11 +103,12 @@ std::vector<Outcome> Writer::apply(const Snapshot& snapshot, std::span<const Cha
   }
   run(snapshot, jobs);
 
-  const std::set<IrqId> bans = bans_in_force(snapshot, ledger_);
+  const std::set<IrqId> bans = bans_in_force(snapshot, journal_);
   std::vector<Outcome> outcomes;
   for (Job& job : jobs) {
     const SettingId& id = outcomes.emplace_back(job.outcome).change.setting;
-    if (const auto held = ledger_.held.find(id); held != ledger_.held.end() && job.outcome.status == Status::Written) {
+    if (const auto held = journal_.held.find(id);
+        held != journal_.held.end() && job.outcome.status == Status::Written) {
       held->second.exposed = irqbalance_may_move(id, snapshot, bans);
     }
     if (job.background) stuck_.emplace(id, std::move(job));
@@ -119,15 +120,15 @@ std::vector<Outcome> Writer::apply(const Snapshot& snapshot, std::span<const Cha
 Attempt<void> Writer::admit(const Snapshot& snapshot, const Change& change) const {
   const SettingId& id = change.setting;
   const auto no = [&](Status status, const char* cause) {
-    return setback(status, {change.path.value_or(id.device), cause});
+    return write_error(status, {change.path.value_or(id.device), cause});
   };
   if (stuck_.contains(id)) return no(Status::Blocked, "an earlier write has not returned yet");
   if (!snapshot.settings.contains(id))
     return no(hands_back(change) ? Status::Busy : Status::Stale, "it cannot be read just now");
   const Controller* controller = snapshot.controller_of(id);
   if (controller != nullptr && !controller->is_live()) return no(Status::Busy, "its controller is not live");
-  if (hands_back(change)) return ledger_.held.contains(id) ? Attempt<void>{} : no(Status::Stale, "it is not ours");
-  if (ledger_.refused.contains(id)) return no(Status::Refused, "the kernel has refused it before");
+  if (hands_back(change)) return journal_.held.contains(id) ? Attempt<void>{} : no(Status::Stale, "it is not ours");
+  if (journal_.refused.contains(id)) return no(Status::Refused, "the kernel has refused it before");
   const bool may_be_empty = change.to.empty() && !is_interrupt_affinity(id.kind);
   if (!may_be_empty && target_of(change, snapshot.processors).value.empty())
     return no(Status::Stale, "no online CPU is named");
@@ -137,9 +138,10 @@ Attempt<void> Writer::admit(const Snapshot& snapshot, const Change& change) cons
 void Writer::intend(const Snapshot& snapshot, Job& job) {
   const Change& change = job.outcome.change;
   const Setting& setting = snapshot.settings.at(change.setting);
-  const auto [entry, is_new] = ledger_.held.try_emplace(
-      change.setting, Holding{.original = change.from, .written = change.from, .incarnation = setting.incarnation});
-  Holding& holding = entry->second;
+  const auto [entry, is_new] = journal_.held.try_emplace(
+      change.setting,
+      JournalEntry{.original = change.from, .written = change.from, .incarnation = setting.incarnation});
+  JournalEntry& holding = entry->second;
   if (!is_new) job.before = holding;
   holding.intended = target_of(change, snapshot.processors).value;
   holding.reason = name_of(change.reason);
@@ -178,7 +180,7 @@ void Writer::start(const Snapshot& snapshot, Job& job) {
       conclude(job.outcome, {Status::Blocked, {lever.name(), "the write has not returned yet"}});
       return;
     }
-    done = setback(Status::Busy, background.error());
+    done = write_error(Status::Busy, background.error());
   }
   if (done) done = lever.write();
   done ? read_back(job) : abandon(job, done.error());
@@ -208,11 +210,11 @@ void Writer::read_back(Job& job) {
   job.outcome.status = Status::Written;
   job.outcome.error.reset();
 
-  const auto held = ledger_.held.find(change.setting);
-  if (held == ledger_.held.end()) return;  // its device went while the write was stuck
+  const auto held = journal_.held.find(change.setting);
+  if (held == journal_.held.end()) return;  // its device went while the write was stuck
   const bool ignored = present && (is_ban_list ? *present != change.to : *present == change.from && job.alters_value);
-  const Setback mismatch{Status::Failed,
-                         {name, fmt::format("it reads {} after the write", quote(present.value_or("")))}};
+  const WriteError mismatch{Status::Failed,
+                            {name, fmt::format("it reads {} after the write", quote(present.value_or("")))}};
   if (is_ban_list) {
     // irqbalance takes commands in order, so the next answer that it gives will settle the intent.
     if (!present) return conclude(job.outcome, {Status::Busy, {name, "it has not confirmed the new list yet"}});
@@ -220,12 +222,12 @@ void Writer::read_back(Job& job) {
     if (const auto ours = reconcile_bans(held->second, *present)) {
       held->second = *ours;
     } else {
-      ledger_.held.erase(held);
+      journal_.held.erase(held);
     }
   } else if (ignored) {
     abandon(job, mismatch);
   } else if (hands_back(change)) {
-    ledger_.held.erase(held);
+    journal_.held.erase(held);
     if (change.setting.kind == SettingKind::IoCpu) {
       conclude(job.outcome, {Status::Failed,
                              {name,
@@ -233,28 +235,28 @@ void Writer::read_back(Job& job) {
                               "kernel: that takes a disconnect and a new connect"}});
     }
   } else {
-    ledger_.yielded.erase(change.setting);
+    journal_.yielded.erase(change.setting);
     if (!present) return;  // the next review settles the intent
     held->second.written = *present;
     held->second.intended.reset();
   }
 }
 
-void Writer::abandon(Job& job, const Setback& setback) {
+void Writer::abandon(Job& job, const WriteError& write_error) {
   const SettingId& id = job.outcome.change.setting;
   job.lever.reset();
-  conclude(job.outcome, setback);
-  if (job.before && ledger_.held.contains(id)) {
-    ledger_.held[id] = *job.before;
+  conclude(job.outcome, write_error);
+  if (job.before && journal_.held.contains(id)) {
+    journal_.held[id] = *job.before;
   } else {
-    ledger_.held.erase(id);
+    journal_.held.erase(id);
   }
-  if (setback.status != Status::Refused) return;
-  ledger_.refused.insert(id);
+  if (write_error.status != Status::Refused) return;
+  journal_.refused.insert(id);
   if (hands_back(job.outcome.change)) job.outcome.status = Status::Failed;
 }
 
 // If this fails, the journal still has the intents, from which a review arrives at the same ledger.
-void Writer::save_results() { std::ignore = store_.save(ledger_); }
+void Writer::save_results() { std::ignore = store_.save(journal_); }
 
 }  // namespace nvmebalance

@@ -8,13 +8,13 @@
 #include "apply/background_write.hpp"
 #include "apply/journal_store.hpp"
 #include "apply/lever.hpp"
-#include "apply/outcome.hpp"
-#include "machine/directory_root.hpp"
+#include "fs/directory_root.hpp"
+#include "model/change.hpp"
 
 namespace nvmebalance {
 
 // The journal as it stands, for commands that write nothing. Needs no privilege; a missing journal is empty.
-[[nodiscard]] Ledger read_journal(const Root& root, std::vector<Error>& warnings);
+[[nodiscard]] JournalState read_journal(const Root& root, std::vector<Error>& warnings);
 
 // The only code that changes the machine: compare, journal, write, read back.
 class Writer {
@@ -24,9 +24,9 @@ class Writer {
   [[nodiscard]] static Result<Writer> open(const DirectoryRoot& root, std::vector<Error>& warnings,
                                            std::shared_ptr<SystemCalls> system = std::make_shared<SystemCalls>());
 
-  [[nodiscard]] const Ledger& ledger() const { return ledger_; }
+  [[nodiscard]] const JournalState& journal() const { return journal_; }
   // Stores a reviewed ledger, if it differs. It is in use even if that fails.
-  [[nodiscard]] Result<void> adopt(Ledger ledger);
+  [[nodiscard]] Result<void> adopt(JournalState journal);
   // For ReadOptions::blocked. Writes that have returned go into the ledger, so call this first.
   [[nodiscard]] std::set<SettingId> blocked();
   // How the writes that were reported as Blocked have ended, each once.
@@ -42,13 +42,13 @@ class Writer {
  private:
   struct Job {
     Outcome outcome;
-    std::optional<Holding> before;
+    std::optional<JournalEntry> before;
     std::optional<Lever> lever;  // until the job ends
     std::optional<BackgroundWrite> background;
     bool alters_value = true;
   };
 
-  Writer(const DirectoryRoot& root, std::shared_ptr<SystemCalls> system, JournalStore store, Ledger ledger);
+  Writer(const DirectoryRoot& root, std::shared_ptr<SystemCalls> system, JournalStore store, JournalState journal);
 
   [[nodiscard]] Attempt<void> admit(const Snapshot& snapshot, const Change& change) const;
   void intend(const Snapshot& snapshot, Job& job);
@@ -56,14 +56,14 @@ class Writer {
   void start(const Snapshot& snapshot, Job& job);
   [[nodiscard]] bool await(Job& job, Time deadline);
   void read_back(Job& job);
-  void abandon(Job& job, const Setback& setback);
+  void abandon(Job& job, const WriteError& write_error);
   void save_results();
   [[nodiscard]] std::optional<Outcome> withdraw_bans(const SettingId& id, const Snapshot& snapshot);
 
   const DirectoryRoot* root_;
   std::shared_ptr<SystemCalls> system_;
   JournalStore store_;
-  Ledger ledger_;
+  JournalState journal_;
   std::map<SettingId, Job> stuck_;
   std::vector<Outcome> finished_;
 };

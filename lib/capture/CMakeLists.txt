@@ -9,7 +9,7 @@ nvmebalance_library(capture
     recorder.cpp
     source.cpp
     write_archive.cpp
-  PUBLIC nb_machine
+  PUBLIC nb_discover
   PRIVATE nlohmann_json::nlohmann_json)
 # Only its headers: it is loaded when an archive is opened.
 target_include_directories(nb_capture SYSTEM PRIVATE ${libarchive_INCLUDE_DIRS})

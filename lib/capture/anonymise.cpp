@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "machine/device_files.hpp"
-#include "machine/probe_store.hpp"
-#include "machine/read_routes.hpp"
+#include "discover/device_files.hpp"
+#include "discover/net/read_routes.hpp"
+#include "discover/nvme/probe_store.hpp"
 
 namespace nvmebalance {
 namespace {

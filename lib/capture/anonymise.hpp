@@ -1,8 +1,8 @@
 #pragma once
 
 #include "capture/pseudonyms.hpp"
-#include "machine/memory_root.hpp"
-#include "observe/activity.hpp"
+#include "fs/memory_root.hpp"
+#include "model/activity.hpp"
 
 namespace nvmebalance {
 

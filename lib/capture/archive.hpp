@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "machine/memory_root.hpp"
+#include "fs/memory_root.hpp"
 
 namespace nvmebalance {
 

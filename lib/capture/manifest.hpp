@@ -3,8 +3,8 @@
 #include <optional>
 #include <string_view>
 
-#include "machine/memory_root.hpp"
-#include "observe/activity.hpp"
+#include "fs/memory_root.hpp"
+#include "model/activity.hpp"
 
 namespace nvmebalance {
 

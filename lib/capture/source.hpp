@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
-#include "machine/directory_root.hpp"
-#include "observe/activity.hpp"
+#include "fs/directory_root.hpp"
+#include "model/activity.hpp"
 
 namespace nvmebalance {
 

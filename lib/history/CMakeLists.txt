@@ -2,7 +2,7 @@ nvmebalance_library(history
   SOURCES
     bans.cpp
     guard.cpp
-    ledger.cpp
     load_sample.cpp
     pacing.cpp
-  PUBLIC nb_observe)
+    reconcile.cpp
+  PUBLIC nb_model)

@@ -1,13 +1,13 @@
 #include "history/bans.hpp"
 
-#include "machine/irq_list.hpp"
+#include "model/irq_list.hpp"
 
 namespace nvmebalance {
 namespace {
 
 std::set<IrqId> irqs_in(std::string_view list) { return parse_irq_list(list).value_or(std::set<IrqId>{}); }
 
-Bans divide_bans(const Holding& holding, std::string_view present) {
+Bans divide_bans(const JournalEntry& holding, std::string_view present) {
   std::set<IrqId> sent = irqs_in(holding.written);
   sent.merge(irqs_in(holding.intended.value_or("")));
   const std::set<IrqId> theirs = irqs_in(holding.original);
@@ -18,33 +18,33 @@ Bans divide_bans(const Holding& holding, std::string_view present) {
   return bans;
 }
 
-const Holding* ban_holding(const Ledger& ledger) {
-  const auto held = ledger.held.find({SettingKind::IrqbalanceBan, "irqbalance", ""});
-  return held == ledger.held.end() ? nullptr : &held->second;
+const JournalEntry* ban_holding(const JournalState& journal) {
+  const auto held = journal.held.find({SettingKind::IrqbalanceBan, "irqbalance", ""});
+  return held == journal.held.end() ? nullptr : &held->second;
 }
 
 // Bans die with the process that took them.
-const Holding* held_bans(const Snapshot& snapshot, const Ledger& ledger) {
-  return holder_of_our_bans(ledger) == snapshot.irqbalance.pid ? ban_holding(ledger) : nullptr;
+const JournalEntry* held_bans(const Snapshot& snapshot, const JournalState& journal) {
+  return holder_of_our_bans(journal) == snapshot.irqbalance.pid ? ban_holding(journal) : nullptr;
 }
 
 }  // namespace
 
-std::optional<int> holder_of_our_bans(const Ledger& ledger) {
-  const Holding* holding = ban_holding(ledger);
+std::optional<int> holder_of_our_bans(const JournalState& journal) {
+  const JournalEntry* holding = ban_holding(journal);
   return holding != nullptr ? std::optional{static_cast<int>(holding->incarnation)} : std::nullopt;
 }
 
-Bans split_bans(const Snapshot& snapshot, const Ledger& ledger) {
+Bans split_bans(const Snapshot& snapshot, const JournalState& journal) {
   if (!snapshot.irqbalance.running) return {};
-  const Holding* holding = held_bans(snapshot, ledger);
+  const JournalEntry* holding = held_bans(snapshot, journal);
   if (const auto& id = snapshot.irqbalance.bans) {
-    return divide_bans(holding != nullptr ? *holding : Holding{}, snapshot.settings.at(*id).value);
+    return divide_bans(holding != nullptr ? *holding : JournalEntry{}, snapshot.settings.at(*id).value);
   }
   return holding != nullptr ? divide_bans(*holding, holding->written) : Bans{.known = false};
 }
 
-std::optional<Holding> reconcile_bans(Holding holding, const std::string& present) {
+std::optional<JournalEntry> reconcile_bans(JournalEntry holding, const std::string& present) {
   const Bans bans = divide_bans(holding, present);
   if (bans.ours.empty()) return std::nullopt;
   holding.original = irq_list(bans.theirs);
@@ -53,14 +53,14 @@ std::optional<Holding> reconcile_bans(Holding holding, const std::string& presen
   return holding;
 }
 
-std::set<IrqId> bans_in_force(const Snapshot& snapshot, const Ledger& ledger) {
-  if (const Holding* holding = held_bans(snapshot, ledger)) return irqs_in(holding->written);
-  return split_bans(snapshot, ledger).theirs;
+std::set<IrqId> bans_in_force(const Snapshot& snapshot, const JournalState& journal) {
+  if (const JournalEntry* holding = held_bans(snapshot, journal)) return irqs_in(holding->written);
+  return split_bans(snapshot, journal).theirs;
 }
 
-std::set<IrqId> bans_sent(const Snapshot& snapshot, const Ledger& ledger) {
-  const Holding* holding = held_bans(snapshot, ledger);
-  return holding != nullptr && holding->intended ? irqs_in(*holding->intended) : bans_in_force(snapshot, ledger);
+std::set<IrqId> bans_sent(const Snapshot& snapshot, const JournalState& journal) {
+  const JournalEntry* holding = held_bans(snapshot, journal);
+  return holding != nullptr && holding->intended ? irqs_in(*holding->intended) : bans_in_force(snapshot, journal);
 }
 
 bool irqbalance_may_move(const SettingId& id, const Snapshot& snapshot, const std::set<IrqId>& in_force) {

@@ -8,12 +8,12 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr double fewest_requests = 500;
-constexpr double fewest_requests_in_a_hearing = 25;  // or the worst harm would leave nothing to judge by
+constexpr double fewest_requests_after_a_move = 25;  // or the worst harm would leave nothing to judge by
 constexpr std::size_t fewest_samples_before = 3;
 constexpr std::size_t most_samples_before = 6;
 constexpr std::size_t samples_after = 8;
 constexpr Duration longest_gap_in_samples = 3s;
-constexpr Duration longest_hearing = 8s;
+constexpr Duration longest_evaluation = 8s;
 
 // Noise of any size is this consistent in under 2% of hearings.
 constexpr double clear_consistency = 0.9;
@@ -44,19 +44,19 @@ void Guard::note_samples(const std::map<std::string, LoadSample>& samples, Time 
   std::erase_if(recent_, [&](const auto& entry) { return now - entry.second.latest > longest_gap_in_samples; });
   std::erase_if(vetoes_, [&](const auto& entry) { return now - entry.second.until > longest_veto; });
   for (const auto& [controller, sample] : samples) {
-    if (sample.is_telling(hearings_.contains(controller) ? fewest_requests_in_a_hearing : fewest_requests))
+    if (sample.is_telling(evaluations_.contains(controller) ? fewest_requests_after_a_move : fewest_requests))
       take(controller, sample, now);
   }
 
-  for (auto& [controller, hearing] : std::exchange(hearings_, {})) {
+  for (auto& [controller, evaluation] : std::exchange(evaluations_, {})) {
     // After half the samples, the rest may be unable to make it a clear slowdown.
-    const auto so_far = hearing.after.size() >= samples_after / 2 && !hearing.is_of_undoing
-                            ? slowdown_between(hearing.before, hearing.after)
+    const auto so_far = evaluation.after.size() >= samples_after / 2 && !evaluation.is_of_undoing
+                            ? slowdown_between(evaluation.before, evaluation.after)
                             : std::nullopt;
     const bool is_cleared = so_far && (so_far->consistency + 1) / 2 < clear_consistency;
-    const bool is_over = is_cleared || hearing.after.size() >= samples_after || now >= hearing.deadline;
-    auto next = is_over ? conclude(controller, hearing, now) : std::move(hearing);
-    if (next) hearings_.emplace(controller, std::move(*next));
+    const bool is_over = is_cleared || evaluation.after.size() >= samples_after || now >= evaluation.deadline;
+    auto next = is_over ? conclude(controller, evaluation, now) : std::move(evaluation);
+    if (next) evaluations_.emplace(controller, std::move(*next));
   }
 }
 
@@ -72,13 +72,13 @@ void Guard::take(const std::string& controller, const LoadSample& sample, Time n
     }
   }
 
-  if (const auto found = hearings_.find(controller); found != hearings_.end()) {
-    Hearing& hearing = found->second;
-    if (hearing.samples_to_skip > 0) {
-      --hearing.samples_to_skip;
+  if (const auto found = evaluations_.find(controller); found != evaluations_.end()) {
+    Evaluation& evaluation = found->second;
+    if (evaluation.samples_to_skip > 0) {
+      --evaluation.samples_to_skip;
       return;
     }
-    hearing.after.push_back(sample);
+    evaluation.after.push_back(sample);
   }
 
   Recent& recent = recent_[controller];
@@ -87,44 +87,46 @@ void Guard::take(const std::string& controller, const LoadSample& sample, Time n
   if (recent.samples.size() > most_samples_before) recent.samples.erase(recent.samples.begin());
 }
 
-std::optional<Guard::Hearing> Guard::conclude(const std::string& controller, const Hearing& hearing, Time now) {
-  if (hearing.is_of_undoing) {
+std::optional<Guard::Evaluation> Guard::conclude(const std::string& controller, const Evaluation& evaluation,
+                                                 Time now) {
+  if (evaluation.is_of_undoing) {
     // If undoing did not help, the move was not the cause.
-    const auto recovery = slowdown_between(hearing.after, hearing.before);
+    const auto recovery = slowdown_between(evaluation.after, evaluation.before);
     if (recovery && recovery->ratio < least_recovery) {
-      std::erase_if(vetoes_,
-                    [&](const auto& entry) { return hearing.previous.contains(entry.first) && !entry.second.undo_to; });
+      std::erase_if(vetoes_, [&](const auto& entry) {
+        return evaluation.previous.contains(entry.first) && !entry.second.undo_to;
+      });
     }
     return std::nullopt;
   }
 
-  const auto slowdown = slowdown_between(hearing.before, hearing.after);
+  const auto slowdown = slowdown_between(evaluation.before, evaluation.after);
   if (!slowdown || !is_clear(*slowdown)) return std::nullopt;
-  for (const auto& [setting, previous] : hearing.previous) {
+  for (const auto& [setting, previous] : evaluation.previous) {
     const Duration length = std::clamp(2 * vetoes_[setting].length, first_veto, longest_veto);
-    vetoes_[setting] = {controller, previous, *slowdown, hearing.before.back().submitters, now + length, length};
+    vetoes_[setting] = {controller, previous, *slowdown, evaluation.before.back().submitters, now + length, length};
   }
   recent_.erase(controller);
   // The next pass undoes it.
-  return Hearing{hearing.previous, hearing.after, {}, 2, now + longest_hearing, true};
+  return Evaluation{evaluation.previous, evaluation.after, {}, 2, now + longest_evaluation, true};
 }
 
 void Guard::note_move(const SettingId& setting, const std::string& controller, const std::string& previous, Time now) {
   Recent recent = std::exchange(recent_[controller], {});
   if (recent.samples.size() >= fewest_samples_before && now - recent.latest <= longest_gap_in_samples) {
     // Moves for one load that come in quick succession stand or fall together.
-    Hearing& open = hearings_[controller];
+    Evaluation& open = evaluations_[controller];
     const bool is_for_this_load = !open.is_of_undoing && slowdown_between(open.before, recent.samples);
     if (!is_for_this_load) open = {.before = std::move(recent.samples)};
   }
 
-  const auto found = hearings_.find(controller);
-  if (found == hearings_.end() || found->second.is_of_undoing) return;
-  Hearing& hearing = found->second;
-  hearing.previous.try_emplace(setting, previous);
-  hearing.after.clear();
-  hearing.samples_to_skip = 1;
-  hearing.deadline = now + longest_hearing;
+  const auto found = evaluations_.find(controller);
+  if (found == evaluations_.end() || found->second.is_of_undoing) return;
+  Evaluation& evaluation = found->second;
+  evaluation.previous.try_emplace(setting, previous);
+  evaluation.after.clear();
+  evaluation.samples_to_skip = 1;
+  evaluation.deadline = now + longest_evaluation;
 }
 
 void Guard::note_written(const SettingId& setting) {

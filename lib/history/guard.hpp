@@ -7,7 +7,7 @@
 
 #include "base/time.hpp"
 #include "history/load_sample.hpp"
-#include "machine/setting.hpp"
+#include "model/setting.hpp"
 
 namespace nvmebalance {
 
@@ -33,11 +33,11 @@ class Guard {
   void note_written(const SettingId& setting);
 
   // While so, it needs a sample at every pass.
-  [[nodiscard]] bool is_judging() const { return !hearings_.empty(); }
+  [[nodiscard]] bool is_judging() const { return !evaluations_.empty(); }
   [[nodiscard]] std::map<SettingId, Veto> vetoes_in_force(Time now) const;
 
  private:
-  struct Hearing {
+  struct Evaluation {
     std::map<SettingId, std::string> previous;
     std::vector<LoadSample> before, after;
     unsigned samples_to_skip = 0;  // those that straddle a write
@@ -51,10 +51,11 @@ class Guard {
 
   void take(const std::string& controller, const LoadSample& sample, Time now);
   // Returns the hearing that follows, if one does.
-  [[nodiscard]] std::optional<Hearing> conclude(const std::string& controller, const Hearing& hearing, Time now);
+  [[nodiscard]] std::optional<Evaluation> conclude(const std::string& controller, const Evaluation& evaluation,
+                                                   Time now);
 
   std::map<std::string, Recent> recent_;  // since the controller's last move
-  std::map<std::string, Hearing> hearings_;
+  std::map<std::string, Evaluation> evaluations_;
   std::map<SettingId, Veto> vetoes_;
 };
 

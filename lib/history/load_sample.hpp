@@ -4,7 +4,7 @@
 #include <optional>
 #include <span>
 
-#include "observe/activity.hpp"
+#include "model/activity.hpp"
 
 namespace nvmebalance {
 

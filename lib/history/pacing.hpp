@@ -6,7 +6,7 @@
 
 #include "base/allowance.hpp"
 #include "base/time.hpp"
-#include "machine/setting.hpp"
+#include "model/setting.hpp"
 
 namespace nvmebalance {
 

@@ -27,7 +27,6 @@ endforeach()
 
 nvmebalance_library(observe
   SOURCES
-    activity.cpp
     bpf_probes.cpp
     disk_meters.cpp
     interrupt_counts.cpp
@@ -39,6 +38,6 @@ nvmebalance_library(observe
     traffic.cpp
     ${CMAKE_CURRENT_BINARY_DIR}/latency.skel.h
     ${CMAKE_CURRENT_BINARY_DIR}/probes.skel.h
-  PUBLIC nb_machine
+  PUBLIC nb_discover
   PRIVATE PkgConfig::libbpf)
 target_include_directories(nb_observe SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

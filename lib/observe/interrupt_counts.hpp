@@ -4,9 +4,9 @@
 #include <map>
 
 #include "base/time.hpp"
-#include "machine/root.hpp"
-#include "machine/snapshot.hpp"
-#include "observe/activity.hpp"
+#include "fs/root.hpp"
+#include "model/activity.hpp"
+#include "model/snapshot.hpp"
 
 namespace nvmebalance {
 

@@ -5,9 +5,9 @@
 #include <string>
 
 #include "base/time.hpp"
-#include "machine/root.hpp"
-#include "machine/snapshot.hpp"
-#include "observe/activity.hpp"
+#include "fs/root.hpp"
+#include "model/activity.hpp"
+#include "model/snapshot.hpp"
 #include "observe/observer.hpp"
 
 namespace nvmebalance {

@@ -4,8 +4,8 @@
 #include <utility>
 #include <vector>
 
-#include "machine/snapshot.hpp"
-#include "observe/activity.hpp"
+#include "model/activity.hpp"
+#include "model/snapshot.hpp"
 #include "observe/tally.bpf.h"
 
 namespace nvmebalance {

@@ -3,9 +3,9 @@
 #include <map>
 #include <string>
 
-#include "machine/root.hpp"
-#include "machine/snapshot.hpp"
-#include "observe/activity.hpp"
+#include "fs/root.hpp"
+#include "model/activity.hpp"
+#include "model/snapshot.hpp"
 #include "observe/meter.hpp"
 
 namespace nvmebalance {

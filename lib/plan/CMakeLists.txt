@@ -1,26 +1,25 @@
 nvmebalance_library(plan
   SOURCES
+    advice/fabric.cpp
+    advice/pcie.cpp
+    advice/tcp.cpp
+    advice/use.cpp
     bans.cpp
     completions.cpp
+    context.cpp
     dependence.cpp
-    fabric_advice.cpp
-    interrupts.cpp
-    lessons.cpp
+    desired_state.cpp
+    feedback.cpp
     locality.cpp
-    movers.cpp
-    network.cpp
-    pcie_advice.cpp
-    placement.cpp
+    pcie/interrupts.cpp
     plan.cpp
     positions.cpp
-    reason.cpp
+    requests.cpp
     shares.cpp
     shift.cpp
-    situation.cpp
+    solver.cpp
     summary.cpp
-    tcp_advice.cpp
-    traffic.cpp
-    use_advice.cpp
-    wishes.cpp
-    workers.cpp
-  PUBLIC nb_history nb_observe nb_policy nb_topology)
+    tcp/network.cpp
+    tcp/nic_use.cpp
+    tcp/workers.cpp
+  PUBLIC nb_history nb_policy nb_topology)

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "machine/irq_list.hpp"
+#include "model/irq_list.hpp"
 #include "plan/stages.hpp"
 
 namespace nvmebalance {
@@ -10,28 +10,28 @@ namespace {
 
 // The vectors that irqbalance could move and must not. Each ban makes it move everything else anew, so a drive's
 // writable vectors are banned together, and not one by one as we come to move them.
-std::set<IrqId> vectors_to_ban(const Situation& situation, const Wishes& wishes) {
+std::set<IrqId> vectors_to_ban(const PlanContext& context, const DesiredState& desired) {
   std::set<IrqId> irqs;
   const auto consider = [&](const Vector& vector, bool is_in_our_care) {
     // Without our ban on a vector that we have yielded, irqbalance would undo the other person's tuning.
-    if (vector.affinity && situation.history.ledger.yielded.contains(*vector.affinity) && !situation.policy.takeover) {
+    if (vector.affinity && context.history.journal.yielded.contains(*vector.affinity) && !context.policy.takeover) {
       irqs.insert(vector.irq);
     }
-    if (!wishes.may_change(vector.affinity) || wishes.is_managed(vector) != false || vector.foreign_sharers) return;
-    if (is_in_our_care || wishes.is_claimed(*vector.affinity)) irqs.insert(vector.irq);
+    if (!desired.may_change(vector.affinity) || desired.is_managed(vector) != false || vector.foreign_sharers) return;
+    if (is_in_our_care || desired.is_claimed(*vector.affinity)) irqs.insert(vector.irq);
   };
-  for (const Subject& subject : situation.subjects) {
-    const bool is_placed = subject.is_placeable() && !subject.controller->behind_vmd;
-    for (const Queue& queue : subject.controller->queues) {
+  for (const ControllerView& view : context.views) {
+    const bool is_placed = view.is_placeable() && !view.controller->behind_vmd;
+    for (const Queue& queue : view.controller->queues) {
       if (queue.vector) consider(*queue.vector, is_placed && !queue.cpus.empty());
     }
     // A controller that resets has no vectors for a moment, and mostly gets the same numbers back.
-    if (subject.is_pcie() && subject.is_ours() && !subject.controller->name.empty() && !subject.controller->is_live() &&
-        subject.controller->state != "dead") {
-      irqs.insert(wishes.bans().ours.begin(), wishes.bans().ours.end());
+    if (view.is_pcie() && view.is_ours() && !view.controller->name.empty() && !view.controller->is_live() &&
+        view.controller->state != "dead") {
+      irqs.insert(desired.bans().ours.begin(), desired.bans().ours.end());
     }
   }
-  for (const auto& [name, nic] : situation.snapshot.nics) {
+  for (const auto& [name, nic] : context.snapshot.nics) {
     for (const NicVector& entry : nic.vectors) consider(entry.vector, false);
   }
   return irqs;
@@ -47,13 +47,13 @@ Advice durable_ban(std::string_view id, const std::string& problem) {
 
 }  // namespace
 
-void plan_bans(const Situation& situation, Wishes& wishes, std::vector<Advice>& advice) {
-  const Irqbalance& irqbalance = situation.snapshot.irqbalance;
+void plan_bans(const PlanContext& context, DesiredState& desired, std::vector<Advice>& advice) {
+  const Irqbalance& irqbalance = context.snapshot.irqbalance;
   if (!irqbalance.running) return;
-  const std::set<IrqId> wanted = vectors_to_ban(situation, wishes);
-  if (!wishes.may_change(irqbalance.bans)) {
-    if (wanted.empty() || (irqbalance.deaf && wishes.bans().known)) return;
-    if (irqbalance.deaf) {
+  const std::set<IrqId> wanted = vectors_to_ban(context, desired);
+  if (!desired.may_change(irqbalance.bans)) {
+    if (wanted.empty() || (irqbalance.unresponsive && desired.bans().known)) return;
+    if (irqbalance.unresponsive) {
       advice.push_back({.id = "irqbalance-unreachable",
                         .text = "irqbalance has not told us its bans yet, so vectors wait. It is deaf for one of its "
                                 "intervals after each rescan; if this lasts, it has hung."});
@@ -65,7 +65,7 @@ void plan_bans(const Situation& situation, Wishes& wishes, std::vector<Advice>& 
     return;
   }
 
-  const Bans& bans = wishes.bans();
+  const Bans& bans = desired.bans();
   std::vector<IrqId> by_priority{wanted.begin(), wanted.end()};
   std::ranges::stable_partition(by_priority, [&](IrqId irq) { return bans.ours.contains(irq); });
   std::set<IrqId> list = bans.theirs;
@@ -75,7 +75,8 @@ void plan_bans(const Situation& situation, Wishes& wishes, std::vector<Advice>& 
     list.erase(irq);
     ++left_out;
   }
-  wishes.want(irqbalance.bans, irq_list(list), list == bans.theirs ? Reason::HandBack : Reason::KeepFromIrqbalance, {});
+  desired.want(irqbalance.bans, irq_list(list), list == bans.theirs ? Reason::HandBack : Reason::KeepFromIrqbalance,
+               {});
   if (left_out > 0) {
     advice.push_back(durable_ban(
         "irqbalance-list-full", fmt::format("{} of our {} vectors do not fit in the list of bans that irqbalance takes "

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "plan/advice.hpp"
+#include "plan/advice/advice.hpp"
 #include "plan/dependence.hpp"
 #include "plan/stages.hpp"
 #include "plan/summary.hpp"
@@ -10,20 +10,20 @@
 namespace nvmebalance {
 namespace {
 
-void run_stages(const Situation& situation, Wishes& wishes, Counsel& counsel) {
-  std::vector<Mover> movers = interrupt_movers(situation, wishes);
-  std::ranges::move(worker_movers(situation, wishes), std::back_inserter(movers));
-  place_movers(situation, std::move(movers), wishes);
-  plan_shared_workers(situation, wishes);
-  plan_network(situation, wishes, counsel.remedies);
-  plan_completions(situation, wishes);
-  plan_bans(situation, wishes, counsel.remedies);
+void run_stages(const PlanContext& context, DesiredState& desired, AdviceList& advice_list) {
+  std::vector<PlacementRequest> requests = interrupt_requests(context, desired);
+  std::ranges::move(worker_requests(context, desired), std::back_inserter(requests));
+  place_requests(context, std::move(requests), desired);
+  plan_shared_workers(context, desired);
+  plan_network(context, desired, advice_list.remedies);
+  plan_completions(context, desired);
+  plan_bans(context, desired, advice_list.remedies);
 }
 
 // Until irqbalance has told us its list, any vector that we do not hold may be one that the operator has banned.
-bool may_be_theirs(const Situation& situation, const Wishes& wishes, const SettingId& id) {
-  return is_interrupt_affinity(id.kind) && situation.snapshot.irqbalance.deaf && !wishes.bans().known &&
-         !wishes.holding(id) && !situation.policy.takeover;
+bool may_be_theirs(const PlanContext& context, const DesiredState& desired, const SettingId& id) {
+  return is_interrupt_affinity(id.kind) && context.snapshot.irqbalance.unresponsive && !desired.bans().known &&
+         !desired.held(id) && !context.policy.takeover;
 }
 
 // A move that is made for a gain must have lasted, and must not come too often.
@@ -32,35 +32,36 @@ bool is_paced(const Change& change) {
          change.setting.kind != SettingKind::IrqbalanceBan;
 }
 
-bool is_held_back(const Situation& situation, const Wishes& wishes, const Change& change) {
-  const Pacing& pacing = situation.history.pacing;
-  return situation.policy.mode == Mode::Observe || pacing.failed_lately(change.setting, situation.now) ||
-         may_be_theirs(situation, wishes, change.setting) ||
-         (is_paced(change) && pacing.moved_too_often(change.setting, situation.now));
+bool is_held_back(const PlanContext& context, const DesiredState& desired, const Change& change) {
+  const Pacing& pacing = context.history.pacing;
+  return context.policy.mode == Mode::Observe || pacing.failed_lately(change.setting, context.now) ||
+         may_be_theirs(context, desired, change.setting) ||
+         (is_paced(change) && pacing.moved_too_often(change.setting, context.now));
 }
 
-Verdict verdict_on(const Subject& subject, const ControllerPlan& plan, bool has_changes, const Counsel& counsel) {
-  const auto is_for_it = [&](const Advice& advice) { return advice.controller == subject.controller->label(); };
+Verdict verdict_on(const ControllerView& view, const ControllerPlan& plan, bool has_changes,
+                   const AdviceList& advice_list) {
+  const auto is_for_it = [&](const Advice& advice) { return advice.controller == view.controller->label(); };
   if (has_changes) return Verdict::Fixable;
-  if (std::ranges::any_of(counsel.remedies, is_for_it)) return Verdict::NeedsOperator;
-  if (subject.controller->admin_only) return Verdict::Optimal;
-  if (!subject.is_placeable()) return plan.now.overall >= good_locality ? Verdict::Optimal : Verdict::Unknown;
-  if (subject.is_tcp() && !subject.activity && plan.now.overall < good_locality) return Verdict::Unknown;
+  if (std::ranges::any_of(advice_list.remedies, is_for_it)) return Verdict::NeedsOperator;
+  if (view.controller->admin_only) return Verdict::Optimal;
+  if (!view.is_placeable()) return plan.now.overall >= good_locality ? Verdict::Optimal : Verdict::Unknown;
+  if (view.is_tcp() && !view.activity && plan.now.overall < good_locality) return Verdict::Unknown;
   return plan.now.overall || plan.idle ? Verdict::Optimal : Verdict::Unknown;
 }
 
-Verdict verdict_on_host(const Situation& situation, const Plan& plan, const Counsel& counsel) {
+Verdict verdict_on_host(const PlanContext& context, const Plan& plan, const AdviceList& advice_list) {
   if (!plan.changes.empty() || !plan.withheld.empty()) return Verdict::Fixable;
-  if (!counsel.remedies.empty()) return Verdict::NeedsOperator;
-  if (plan.controllers.empty() && !situation.snapshot.warnings.empty()) return Verdict::Unknown;
+  if (!advice_list.remedies.empty()) return Verdict::NeedsOperator;
+  if (plan.controllers.empty() && !context.snapshot.warnings.empty()) return Verdict::Unknown;
   // Controllers that are not ours to place count only if there are no others.
   std::optional<Verdict> ours;
   Verdict all = Verdict::Optimal;
   for (std::size_t index = 0; index < plan.controllers.size(); ++index) {
-    const Subject& subject = situation.subjects[index];
+    const ControllerView& view = context.views[index];
     const Verdict verdict = plan.controllers[index].verdict;
     all = std::max(all, verdict);
-    if (subject.is_ours() && !subject.controller->name.empty()) ours = std::max(ours.value_or(verdict), verdict);
+    if (view.is_ours() && !view.controller->name.empty()) ours = std::max(ours.value_or(verdict), verdict);
   }
   return ours.value_or(all);
 }
@@ -96,34 +97,34 @@ std::set<SettingId> Plan::wanted() const {
 
 Plan make_plan(const Snapshot& snapshot, const Activity& activity, const Policy& policy, const History& history,
                Time now) {
-  const Situation situation{snapshot, activity, policy, history, now};
-  Wishes wishes{situation};
-  Counsel counsel;
-  run_stages(situation, wishes, counsel);
+  const PlanContext context{snapshot, activity, policy, history, now};
+  DesiredState desired{context};
+  AdviceList advice_list;
+  run_stages(context, desired, advice_list);
 
-  Plan plan{.depends_on_load = depends_on_load(situation, wishes)};
-  for (Change& change : wishes.changes()) {
-    const bool is_free = !is_held_back(situation, wishes, change);
-    if (is_free && is_paced(change)) plan.ripening.insert(change.setting);
+  Plan plan{.depends_on_load = depends_on_load(context, desired)};
+  for (Change& change : desired.changes()) {
+    const bool is_free = !is_held_back(context, desired, change);
+    if (is_free && is_paced(change)) plan.debouncing.insert(change.setting);
     const bool goes_ahead = is_free && (!is_paced(change) || history.pacing.has_lasted(change.setting, now));
     (goes_ahead ? plan.changes : plan.withheld).push_back(std::move(change));
   }
-  for (const Subject& subject : situation.subjects) {
-    const Locality& planned = plan.controllers.emplace_back(summarise(situation, wishes, subject)).planned;
-    if (subject.is_pcie()) advise_on_pcie(situation, wishes, subject, planned, counsel);
-    if (subject.is_tcp()) advise_on_tcp(situation, wishes, subject, planned, counsel);
-    advise_on_use(situation, wishes, subject, planned, counsel);
+  for (const ControllerView& view : context.views) {
+    const Locality& planned = plan.controllers.emplace_back(summarise(context, desired, view)).planned;
+    if (view.is_pcie()) advise_on_pcie(context, desired, view, planned, advice_list);
+    if (view.is_tcp()) advise_on_tcp(context, desired, view, planned, advice_list);
+    advise_on_use(context, desired, view, planned, advice_list);
   }
-  advise_on_fabric(situation, wishes, counsel);
+  advise_on_fabric(context, desired, advice_list);
 
-  const auto served = wishes.subjects_served();
+  const auto served = desired.views_served();
   for (std::size_t index = 0; index < plan.controllers.size(); ++index) {
-    const Subject& subject = situation.subjects[index];
-    plan.controllers[index].verdict = verdict_on(subject, plan.controllers[index], served.contains(&subject), counsel);
+    const ControllerView& view = context.views[index];
+    plan.controllers[index].verdict = verdict_on(view, plan.controllers[index], served.contains(&view), advice_list);
   }
-  plan.verdict = verdict_on_host(situation, plan, counsel);
-  plan.advice = std::move(counsel.remedies);
-  std::ranges::move(counsel.remarks, std::back_inserter(plan.advice));
+  plan.verdict = verdict_on_host(context, plan, advice_list);
+  plan.advice = std::move(advice_list.remedies);
+  std::ranges::move(advice_list.remarks, std::back_inserter(plan.advice));
   return plan;
 }
 

@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "history/history.hpp"
-#include "machine/snapshot.hpp"
-#include "observe/activity.hpp"
-#include "plan/reason.hpp"
+#include "model/activity.hpp"
+#include "model/change.hpp"
+#include "model/snapshot.hpp"
 #include "policy/policy.hpp"
 #include "topology/device_node.hpp"
 
@@ -18,16 +18,6 @@ namespace nvmebalance {
 enum class Verdict { Optimal, Unknown, NeedsOperator, Fixable };  // the later, the more it calls for attention
 
 [[nodiscard]] std::string_view name_of(Verdict verdict);
-
-struct Change {
-  SettingId setting;
-  std::string controller;  // empty if it serves several, or none any more
-  std::optional<std::string> path;
-  std::string from, to;  // as Setting::value
-  Reason reason{};
-
-  bool operator==(const Change&) const = default;
-};
 
 struct Advice {
   std::string controller;  // empty if it is about the host
@@ -80,7 +70,7 @@ struct Plan {
   std::vector<Advice> advice;
   // For Pacing::note_wanted: what nothing but its wait holds back. So each move rests on fresh samples, as the guard
   // needs.
-  std::set<SettingId> ripening;
+  std::set<SettingId> debouncing;
   bool depends_on_load = false;  // another load could call for another plan
 
   [[nodiscard]] std::set<SettingId> wanted() const;

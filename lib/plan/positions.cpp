@@ -14,60 +14,60 @@ std::vector<const Nic*> ports_of(const Snapshot& snapshot, const Controller& con
 }
 
 const std::string& Positions::value(const std::optional<SettingId>& id) const {
-  return when_ == When::Now ? wishes_.present(id) : wishes_.planned(id);
+  return when_ == When::Now ? desired_.present(id) : desired_.planned(id);
 }
 
 CpuSet Positions::cpus(const std::optional<SettingId>& id) const {
   if (!id) return {};
-  return CpuSet::list_or_empty(value(id)) & situation_.processors.online;
+  return CpuSet::list_or_empty(value(id)) & context_.processors.online;
 }
 
 bool Positions::is_moving(const Vector& vector) const {
   if (vector.managed == true) return false;
   const CpuSet mask = cpus(vector.affinity);
   return !mask.empty() && !vector.effective.empty() && !mask.intersects(vector.effective) &&
-         wishes_.is_managed(vector) != true;
+         desired_.is_managed(vector) != true;
 }
 
 CpuSet Positions::of(const Vector& vector) const {
-  CpuSet effective = vector.effective & situation_.processors.online;
+  CpuSet effective = vector.effective & context_.processors.online;
   if ((when_ == When::Now || vector.managed == true) && !effective.empty()) return effective;
   CpuSet mask = cpus(vector.affinity);
   if (mask.intersects(effective)) return std::move(mask &= effective);
   return effective.empty() || is_moving(vector) ? mask : effective;
 }
 
-CpuRates Positions::handler(const Subject& subject, const QueueLoad& load) const {
-  if (!subject.is_tcp()) return pcie_handler(load);
-  return load.handled.empty() || changes_tcp_path(subject, load) ? worker(subject, load) : load.handled;
+CpuRates Positions::handler(const ControllerView& view, const QueueLoad& load) const {
+  if (!view.is_tcp()) return pcie_handler(load);
+  return load.handled.empty() || changes_tcp_path(view, load) ? worker(view, load) : load.handled;
 }
 
-CpuRates Positions::handlers(const Subject& subject) const {
+CpuRates Positions::handlers(const ControllerView& view) const {
   CpuRates all;
-  for (const QueueLoad& load : subject.queues) {
-    const CpuRates one = subject.is_busy() && load.rate > 0 ? handler(subject, load) : CpuRates{};
+  for (const QueueLoad& load : view.queues) {
+    const CpuRates one = view.is_busy() && load.rate > 0 ? handler(view, load) : CpuRates{};
     if (!one.empty()) add(all, one, load.rate / total(one));
   }
   return all;
 }
 
-CpuRates Positions::receiver(const Subject& subject, const QueueLoad& load) const {
-  if (!load.received.empty() && !changes_tcp_path(subject, load)) return load.received;
-  return arrival(subject, handler(subject, load));
+CpuRates Positions::receiver(const ControllerView& view, const QueueLoad& load) const {
+  if (!load.received.empty() && !changes_tcp_path(view, load)) return load.received;
+  return arrival(view, handler(view, load));
 }
 
 CpuSet Positions::worker_mask() const {
-  const TcpWorkers& workers = situation_.snapshot.tcp_workers;
-  const CpuSet limit = workers.host_limit.value_or(situation_.processors.online) & situation_.processors.online;
+  const TcpWorkers& workers = context_.snapshot.tcp_workers;
+  const CpuSet limit = workers.host_limit.value_or(context_.processors.online) & context_.processors.online;
   const CpuSet mask = cpus(workers.cpus) & limit;
   return mask.empty() ? limit : mask;
 }
 
-bool Positions::changes(const std::optional<SettingId>& id) const { return value(id) != wishes_.present(id); }
+bool Positions::changes(const std::optional<SettingId>& id) const { return value(id) != desired_.present(id); }
 
-bool Positions::changes_tcp_path(const Subject& subject, const QueueLoad& load) const {
+bool Positions::changes_tcp_path(const ControllerView& view, const QueueLoad& load) const {
   if (when_ == When::Now) return false;
-  const Snapshot& snapshot = situation_.snapshot;
+  const Snapshot& snapshot = context_.snapshot;
   const auto steering_changes = [&](const ReceiveQueue& queue) {
     return changes(queue.rps) || changes(queue.rfs_flows);
   };
@@ -76,12 +76,12 @@ bool Positions::changes_tcp_path(const Subject& subject, const QueueLoad& load) 
     return std::ranges::any_of(nic->receive_queues, steering_changes) || std::ranges::any_of(nic->vectors, moves);
   };
   return changes(load.queue->io_cpu) || changes(snapshot.tcp_workers.cpus) || changes(snapshot.tcp_workers.scope) ||
-         changes(snapshot.rfs_table) || std::ranges::any_of(ports_of(snapshot, *subject.controller), nic_changes);
+         changes(snapshot.rfs_table) || std::ranges::any_of(ports_of(snapshot, *view.controller), nic_changes);
 }
 
 bool Positions::steers_flows(const Nic& nic) const {
   const auto is_on = [&](const std::optional<SettingId>& id) { return !value(id).empty() && value(id) != "0"; };
-  return is_on(situation_.snapshot.rfs_table) && !nic.receive_queues.empty() &&
+  return is_on(context_.snapshot.rfs_table) && !nic.receive_queues.empty() &&
          std::ranges::all_of(nic.receive_queues, is_on, &ReceiveQueue::rfs_flows);
 }
 
@@ -95,30 +95,30 @@ CpuRates Positions::pcie_handler(const QueueLoad& load) const {
   const bool measured_holds = !load.handled.empty() && !changes(vector.affinity) && !changes(vector.thread);
   if (at.size() != 1 && measured_holds) return load.handled;
   // The kernel has picked one CPU of the mask, and does not say which.
-  const bool is_unknown = vector.effective.empty() && wishes_.is_managed(vector) == true;
-  return is_unknown && spans_nodes(situation_.processors, at) ? CpuRates{} : evenly(at);
+  const bool is_unknown = vector.effective.empty() && desired_.is_managed(vector) == true;
+  return is_unknown && spans_nodes(context_.processors, at) ? CpuRates{} : evenly(at);
 }
 
-CpuRates Positions::worker(const Subject& subject, const QueueLoad& load) const {
-  if (!situation_.snapshot.tcp_workers.unbound) {
+CpuRates Positions::worker(const ControllerView& view, const QueueLoad& load) const {
+  if (!context_.snapshot.tcp_workers.unbound) {
     if (changes(load.queue->io_cpu)) return evenly(cpus(load.queue->io_cpu));
     if (!load.handled.empty()) return load.handled;
     return load.queue->worker ? evenly({*load.queue->worker}) : CpuRates{};
   }
   // An unbound worker starts near the CPU that wakes it, which for a reply is the one that received it.
   const CpuSet mask = worker_mask();
-  if (!spans_nodes(situation_.processors, mask)) return evenly(mask);
+  if (!spans_nodes(context_.processors, mask)) return evenly(mask);
   CpuRates runs;
-  for (const auto& [node, share] : situation_.shares(arrival(subject, load.submitted))) {
-    const CpuSet pod = mask & situation_.processors.online_cpus_of(node);
+  for (const auto& [node, share] : context_.shares(arrival(view, load.submitted))) {
+    const CpuSet pod = mask & context_.processors.online_cpus_of(node);
     add(runs, evenly(pod.empty() ? mask : pod), share);
   }
   return runs;
 }
 
-CpuRates Positions::arrival(const Subject& subject, const CpuRates& sender) const {
+CpuRates Positions::arrival(const ControllerView& view, const CpuRates& sender) const {
   CpuRates runs;
-  for (const Nic* nic : ports_of(situation_.snapshot, *subject.controller)) {
+  for (const Nic* nic : ports_of(context_.snapshot, *view.controller)) {
     if (steers_flows(*nic)) {
       add(runs, sender, 1 / std::max(total(sender), 1e-9));
       continue;

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "plan/situation.hpp"
-#include "plan/wishes.hpp"
+#include "plan/context.hpp"
+#include "plan/desired_state.hpp"
 
 namespace nvmebalance {
 
@@ -11,8 +11,8 @@ enum class When { Now, Planned };
 // changes nothing that it depends on; the rest follows from the kernel's rules. Empty means unknown.
 class Positions {
  public:
-  Positions(const Situation& situation, const Wishes& wishes, When when)
-      : situation_{situation}, wishes_{wishes}, when_{when} {}
+  Positions(const PlanContext& context, const DesiredState& desired, When when)
+      : context_{context}, desired_{desired}, when_{when} {}
 
   [[nodiscard]] const std::string& value(const std::optional<SettingId>& id) const;
   // The online CPUs that a setting names.
@@ -23,24 +23,24 @@ class Positions {
   [[nodiscard]] CpuSet of(const Vector& vector) const;
 
   // The interrupt handler, which may be a thread, or the TCP worker.
-  [[nodiscard]] CpuRates handler(const Subject& subject, const QueueLoad& load) const;
+  [[nodiscard]] CpuRates handler(const ControllerView& view, const QueueLoad& load) const;
   // The same for all queues of a busy controller, in requests a second.
-  [[nodiscard]] CpuRates handlers(const Subject& subject) const;
-  [[nodiscard]] CpuRates receiver(const Subject& subject, const QueueLoad& load) const;
+  [[nodiscard]] CpuRates handlers(const ControllerView& view) const;
+  [[nodiscard]] CpuRates receiver(const ControllerView& view, const QueueLoad& load) const;
 
   // The CPUs that the unbound workqueue may use.
   [[nodiscard]] CpuSet worker_mask() const;
 
  private:
   [[nodiscard]] bool changes(const std::optional<SettingId>& id) const;
-  [[nodiscard]] bool changes_tcp_path(const Subject& subject, const QueueLoad& load) const;
+  [[nodiscard]] bool changes_tcp_path(const ControllerView& view, const QueueLoad& load) const;
   [[nodiscard]] bool steers_flows(const Nic& nic) const;
   [[nodiscard]] CpuRates pcie_handler(const QueueLoad& load) const;
-  [[nodiscard]] CpuRates worker(const Subject& subject, const QueueLoad& load) const;
-  [[nodiscard]] CpuRates arrival(const Subject& subject, const CpuRates& sender) const;
+  [[nodiscard]] CpuRates worker(const ControllerView& view, const QueueLoad& load) const;
+  [[nodiscard]] CpuRates arrival(const ControllerView& view, const CpuRates& sender) const;
 
-  const Situation& situation_;
-  const Wishes& wishes_;
+  const PlanContext& context_;
+  const DesiredState& desired_;
   When when_;
 };
 

@@ -3,8 +3,8 @@
 #include <map>
 #include <optional>
 
-#include "machine/processors.hpp"
-#include "observe/activity.hpp"
+#include "model/activity.hpp"
+#include "model/processors.hpp"
 
 namespace nvmebalance {
 

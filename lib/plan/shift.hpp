@@ -1,7 +1,7 @@
 #pragma once
 
-#include "machine/processors.hpp"
-#include "observe/activity.hpp"
+#include "model/activity.hpp"
+#include "model/processors.hpp"
 
 namespace nvmebalance {
 

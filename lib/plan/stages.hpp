@@ -2,35 +2,35 @@
 
 #include <vector>
 
-#include "plan/placement.hpp"
-#include "plan/situation.hpp"
-#include "plan/wishes.hpp"
+#include "plan/context.hpp"
+#include "plan/desired_state.hpp"
+#include "plan/solver.hpp"
 
 namespace nvmebalance {
 
 // A task, and the setting that puts it on a CPU.
-struct Mover {
+struct PlacementRequest {
   Task task;
   std::optional<SettingId> setting;
   Reason reason = Reason::FollowSubmitters;  // if it has to move
-  Wishes::Subjects served;
+  DesiredState::Views served;
 };
 
 // The stages of a plan, in their order. Each sees the wishes of those before it.
 
 // PCIe vectors and their threads.
-[[nodiscard]] std::vector<Mover> interrupt_movers(const Situation& situation, Wishes& wishes);
+[[nodiscard]] std::vector<PlacementRequest> interrupt_requests(const PlanContext& context, DesiredState& desired);
 // Bound TCP workers, which are fixed unless the kernel offers io_cpu.
-[[nodiscard]] std::vector<Mover> worker_movers(const Situation& situation, const Wishes& wishes);
+[[nodiscard]] std::vector<PlacementRequest> worker_requests(const PlanContext& context, const DesiredState& desired);
 // Places them all at once, since they crowd the same CPUs.
-void place_movers(const Situation& situation, std::vector<Mover> movers, Wishes& wishes);
+void place_requests(const PlanContext& context, std::vector<PlacementRequest> requests, DesiredState& desired);
 
-void plan_shared_workers(const Situation& situation, Wishes& wishes);
-void plan_network(const Situation& situation, Wishes& wishes, std::vector<Advice>& advice);
-void plan_completions(const Situation& situation, Wishes& wishes);
-void plan_bans(const Situation& situation, Wishes& wishes, std::vector<Advice>& advice);
+void plan_shared_workers(const PlanContext& context, DesiredState& desired);
+void plan_network(const PlanContext& context, DesiredState& desired, std::vector<Advice>& advice);
+void plan_completions(const PlanContext& context, DesiredState& desired);
+void plan_bans(const PlanContext& context, DesiredState& desired, std::vector<Advice>& advice);
 
 // Where a TCP queue's worker should run: beside its submitters, or where the strategy says. Empty if anywhere.
-[[nodiscard]] CpuRates worker_goal(const Situation& situation, const Subject& subject, const QueueLoad& load);
+[[nodiscard]] CpuRates worker_goal(const PlanContext& context, const ControllerView& view, const QueueLoad& load);
 
 }  // namespace nvmebalance

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "machine/root.hpp"
+#include "fs/root.hpp"
 #include "policy/policy.hpp"
 
 namespace nvmebalance {

@@ -7,8 +7,8 @@
 
 #include "base/cpu_set.hpp"
 #include "base/time.hpp"
-#include "machine/snapshot.hpp"
-#include "observe/activity.hpp"
+#include "model/activity.hpp"
+#include "model/snapshot.hpp"
 
 namespace nvmebalance {
 

@@ -16,5 +16,5 @@ nvmebalance_library(report
     status_view.cpp
     table.cpp
     trial.cpp
-  PUBLIC nb_plan nb_trial nb_policy nb_observe nb_topology nb_machine
+  PUBLIC nb_plan nb_trial nb_policy nb_observe nb_topology nb_discover
   PRIVATE nlohmann_json::nlohmann_json)

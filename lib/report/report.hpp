@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "apply/outcome.hpp"
+#include "model/change.hpp"
 #include "plan/plan.hpp"
 
 namespace nvmebalance {

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "history/ledger.hpp"
-#include "machine/irq_list.hpp"
+#include "history/reconcile.hpp"
+#include "model/irq_list.hpp"
 #include "report/phrases.hpp"
 #include "report/sections.hpp"
 

@@ -17,7 +17,7 @@ struct PastWrite {
 
 // What the daemon knows beside its latest pass.
 struct DaemonState {
-  const Ledger& ledger;
+  const JournalState& journal;
   const std::deque<PastWrite>& writes;  // the newest last
   Time now;
   WallTime wall_time;  // the same moment

@@ -60,11 +60,11 @@ std::string to_status_json(const Report& report, const DaemonState& state, Statu
     document["controllers"][index]["submitters"]["processes"] =
         question.with_processes ? report::processes_json(report.activity, name) : Json();
   }
-  document["held"] = state.ledger.held.size();
+  document["held"] = state.journal.held.size();
   document["moves"] = Json::array();
   for (const PastWrite& write : state.writes) document["moves"].push_back(report::write_json(write, state));
   document["yielded"] = Json::array();
-  for (const SettingId& id : state.ledger.yielded)
+  for (const SettingId& id : state.journal.yielded)
     document["yielded"].push_back(report::yield_json(id, report.snapshot));
   return report::printed(document);
 }

@@ -10,5 +10,5 @@ nvmebalance_library(topology
     probe.cpp
     this_thread.cpp
     time_reads.cpp
-  PUBLIC nb_machine
+  PUBLIC nb_discover
   PRIVATE PkgConfig::numa)

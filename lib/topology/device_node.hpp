@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "machine/snapshot.hpp"
+#include "model/snapshot.hpp"
 
 namespace nvmebalance {
 

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "machine/processors.hpp"
+#include "model/processors.hpp"
 
 namespace nvmebalance {
 

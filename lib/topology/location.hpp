@@ -3,7 +3,7 @@
 #include <functional>
 #include <set>
 
-#include "machine/block_stack.hpp"
+#include "discover/block/block_stack.hpp"
 #include "topology/device_node.hpp"
 
 namespace nvmebalance {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "machine/snapshot.hpp"
+#include "model/snapshot.hpp"
 #include "topology/latency.hpp"
 
 namespace nvmebalance {

@@ -1,1 +1,1 @@
-nvmebalance_library(trial SOURCES comparison.cpp student.cpp PUBLIC nb_observe)
+nvmebalance_library(trial SOURCES comparison.cpp student.cpp PUBLIC nb_model)

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "observe/activity.hpp"
+#include "model/activity.hpp"
 #include "trial/student.hpp"
 
 namespace nvmebalance {

@@ -4,4 +4,4 @@ nvmebalance_test(apply
     irqbalance_test.cpp
     journal_test.cpp
     writer_test.cpp
-  LIBRARIES nb_apply nb_examples Threads::Threads)
+  LIBRARIES nb_apply nb_plan nb_examples Threads::Threads)

@@ -8,8 +8,9 @@
 
 #include "apply/writer.hpp"
 #include "base/text.hpp"
+#include "discover/read.hpp"
 #include "examples/fake_host.hpp"
-#include "machine/read.hpp"
+#include "plan/plan.hpp"
 #include "support/temporary_directory.hpp"
 #include "support/unpack.hpp"
 #include "support/values.hpp"
@@ -93,8 +94,8 @@ struct Bench {
   }
   void look() {
     const auto blocked = writer->blocked();
-    snapshot = read_snapshot(root, {.held = writer->ledger().settings(), .blocked = blocked});
-    std::ignore = writer->adopt(review(writer->ledger(), snapshot).ledger);
+    snapshot = read_snapshot(root, {.held = writer->journal().settings(), .blocked = blocked});
+    std::ignore = writer->adopt(reconcile(writer->journal(), snapshot).journal);
   }
 
   // On the last snapshot, however old.
@@ -120,7 +121,7 @@ struct Bench {
     directory.write(read_snapshot(root).settings.at(id).path.value(), text + "\n");
   }
   std::string error() const { return outcomes.at(0).error.value().message(); }
-  Ledger journal() { return read_journal(root, warnings); }
+  JournalState journal() { return read_journal(root, warnings); }
   std::vector<std::string> run_files() const { return root.list("/run/nvmebalance").value(); }
 
   // On a busy machine even a healthy write can outlast the writer's patience.

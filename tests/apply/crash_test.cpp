@@ -55,7 +55,7 @@ TEST_P(AtEachStep, TheOriginalsSurvive) {
   for (; live_until_step(bench, step, GetParam()); ++step) {
     SCOPED_TRACE(step);
     bench.restart();
-    ASSERT_THAT(bench.writer->ledger().yielded, testing::IsEmpty());
+    ASSERT_THAT(bench.writer->journal().yielded, testing::IsEmpty());
     ASSERT_THAT(bench.restore(), testing::Each(Status::Written));
     bench.look();
     ASSERT_EQ(bench.snapshot.settings.at(first_vector).value, "0-3");

@@ -1,9 +1,9 @@
-#include "machine/irqbalance.hpp"
+#include "discover/irq/irqbalance.hpp"
 
 #include "bench.hpp"
 #include "history/bans.hpp"
-#include "machine/irq_list.hpp"
 #include "mock_irqbalance.hpp"
+#include "model/irq_list.hpp"
 
 namespace nvmebalance {
 namespace {
@@ -24,7 +24,7 @@ TEST(Irqbalance, BansAreMergedAndOnlyOursWithdrawn) {
   EXPECT_EQ(bench.outcomes.back().change.setting, ban_list);
   EXPECT_EQ(irqbalance.state().bans, "31,70000");
   EXPECT_EQ(irqbalance.state().ban_commands, 2U);
-  EXPECT_EQ(bench.journal(), Ledger{});
+  EXPECT_EQ(bench.journal(), JournalState{});
 }
 
 TEST(Irqbalance, AnEditAfterThePlanIsNotOverwritten) {
@@ -70,7 +70,7 @@ TEST(Irqbalance, NoneOfThreeHundredVectorsIsLostInSilence) {
   Bench bench{host};
   MockIrqbalance irqbalance{bench.directory, 100, "30"};
   bench.look();
-  const Plan plan = make_plan(bench.snapshot, {}, {}, {.ledger = bench.writer->ledger()});
+  const Plan plan = make_plan(bench.snapshot, {}, {}, {.journal = bench.writer->journal()});
   EXPECT_THAT(bench.writer->apply(bench.snapshot, plan.changes),
               testing::Each(testing::Field(&Outcome::status, Status::Written)));
   EXPECT_EQ(irqbalance.state().bans, "30,100-218");
@@ -87,10 +87,10 @@ TEST(Irqbalance, DeafIsNotTheSameAsNoBans) {
   const Irqbalance before = bench.snapshot.irqbalance;
   EXPECT_EQ(bench.snapshot.processors.reserved, cpus("4-5"));
 
-  irqbalance.set(&MockState::deaf, true);
+  irqbalance.set(&MockState::unresponsive, true);
   for (int pass = 0; pass < 4; ++pass) {  // more than its backlog holds
     bench.look();
-    EXPECT_TRUE(bench.snapshot.irqbalance.running && bench.snapshot.irqbalance.deaf);
+    EXPECT_TRUE(bench.snapshot.irqbalance.running && bench.snapshot.irqbalance.unresponsive);
     EXPECT_FALSE(split_bans(bench.snapshot, {}).known);
   }
   keep_banned_cpus(before, bench.snapshot);
@@ -111,7 +111,7 @@ TEST(Irqbalance, RestoreOutwaitsItsDeafnessAndWithdrawsAnUnconfirmedBan) {
   bench.system->on_sleep = [&] { irqbalance.wake(); };
   EXPECT_THAT(bench.restore(), testing::ElementsAre(Status::Written));
   EXPECT_EQ(irqbalance.state().bans, "30");
-  EXPECT_EQ(bench.journal(), Ledger{});
+  EXPECT_EQ(bench.journal(), JournalState{});
 }
 
 TEST(Irqbalance, ARestartIsNoticedAndHasNoneOfOurBans) {
@@ -137,7 +137,7 @@ TEST(Irqbalance, WithoutASocketIsStillRunning) {
   bench.directory.write("/proc/812/comm", "irqbalance\n");
   bench.look();
   EXPECT_TRUE(bench.snapshot.irqbalance.running);
-  EXPECT_FALSE(bench.snapshot.irqbalance.bans || bench.snapshot.irqbalance.deaf);
+  EXPECT_FALSE(bench.snapshot.irqbalance.bans || bench.snapshot.irqbalance.unresponsive);
 }
 
 TEST(Irqbalance, ARootReachesNoSocketOutsideItself) {

@@ -21,23 +21,23 @@ constexpr std::string_view journal_version_1 =
     "end\n";
 
 TEST(Journal, ReadsAndWritesVersionOne) {
-  const Ledger ledger{.held = {{ban_list, {"30", "30,41-42,70000", 812, "keep-from-irqbalance"}},
-                               {second_vector, {"0-127", "5", 9120, "follow-submitters", "6", true}},
-                               {{SettingKind::Rps, "a b\n%\xff", "rx-0"}, {"", "4-7", 0, "follow-worker"}}},
-                      .refused = {first_vector},
-                      .yielded = {completions}};
+  const JournalState journal{.held = {{ban_list, {"30", "30,41-42,70000", 812, "keep-from-irqbalance"}},
+                                      {second_vector, {"0-127", "5", 9120, "follow-submitters", "6", true}},
+                                      {{SettingKind::Rps, "a b\n%\xff", "rx-0"}, {"", "4-7", 0, "follow-worker"}}},
+                             .refused = {first_vector},
+                             .yielded = {completions}};
   const ParsedJournal parsed = parse_journal(journal_version_1).value();
   EXPECT_EQ(parsed.damage, std::nullopt);
-  EXPECT_EQ(parsed.ledger, ledger);
-  EXPECT_EQ(format_journal(ledger), journal_version_1);
+  EXPECT_EQ(parsed.journal, journal);
+  EXPECT_EQ(format_journal(journal), journal_version_1);
 }
 
 TEST(Journal, CutAnywhereIsDamagedAndInventsNoValue) {
-  const Ledger whole = parse_journal(journal_version_1).value().ledger;
+  const JournalState whole = parse_journal(journal_version_1).value().journal;
   for (std::size_t size = 0; size + 1 < journal_version_1.size(); ++size) {
     const ParsedJournal parsed = parse_journal(journal_version_1.substr(0, size)).value();
     EXPECT_TRUE(parsed.damage) << size;
-    for (const auto& [id, holding] : parsed.ledger.held)
+    for (const auto& [id, holding] : parsed.journal.held)
       EXPECT_EQ(holding.original, whole.held.at(id).original) << size;
   }
 }
@@ -46,7 +46,7 @@ TEST(Journal, RejectsValuesThatNoFileCouldHaveHeld) {
   for (const std::string original : {"", "7-0", "x", "1%0A2", "%G1", "%4"}) {
     const auto parsed = parse_journal("nvmebalance-journal 1\nheld irq-affinity device=d item=q1 original=" + original +
                                       " written=5 incarnation=1 exposed=0 reason=r\nend\n");
-    EXPECT_EQ(parsed.value().ledger, Ledger{}) << original;
+    EXPECT_EQ(parsed.value().journal, JournalState{}) << original;
     EXPECT_EQ(parsed.value().damage.value().where, "/run/nvmebalance/journal:2");
   }
 }

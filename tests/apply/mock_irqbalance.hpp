@@ -13,7 +13,7 @@
 #include "base/handle.hpp"
 #include "base/text.hpp"
 #include "base/time.hpp"
-#include "machine/irq_list.hpp"
+#include "model/irq_list.hpp"
 #include "support/temporary_directory.hpp"
 
 namespace nvmebalance {
@@ -24,7 +24,7 @@ class MockIrqbalance {
   struct State {
     std::string bans;
     std::string banned_cpus = "00000000";
-    bool deaf = false;
+    bool unresponsive = false;
     bool deaf_after_ban = false;
     std::optional<Duration> deaf_for;  // after a ban; by default until it is woken
     bool ignores_bans = false;
@@ -58,7 +58,7 @@ class MockIrqbalance {
   }
   // Returns once those who called while it was deaf have been served.
   void wake() {
-    set(&State::deaf, false);
+    set(&State::unresponsive, false);
     while (has_caller(0)) std::this_thread::yield();
   }
 
@@ -69,11 +69,11 @@ class MockIrqbalance {
   }
 
   void serve() {
-    if (const State now = state(); now.deaf && now.deaf_for) {
+    if (const State now = state(); now.unresponsive && now.deaf_for) {
       std::this_thread::sleep_for(*now.deaf_for);
-      set(&State::deaf, false);
+      set(&State::unresponsive, false);
     }
-    if (!has_caller(5) || state().deaf) return std::this_thread::sleep_for(std::chrono::microseconds{100});
+    if (!has_caller(5) || state().unresponsive) return std::this_thread::sleep_for(std::chrono::microseconds{100});
     const std::scoped_lock lock{mutex_};
     const FileDescriptor caller{::accept(listener_.get(), nullptr, nullptr)};
     std::array<char, 501> buffer{};
@@ -92,7 +92,7 @@ class MockIrqbalance {
         if (const auto irq = parse_number<unsigned>(word)) irqs.insert(IrqId{*irq});
       }
       if (!state_.ignores_bans) state_.bans = irq_list(irqs);
-      state_.deaf = std::exchange(state_.deaf_after_ban, false);
+      state_.unresponsive = std::exchange(state_.deaf_after_ban, false);
       ++state_.ban_commands;
     }
   }

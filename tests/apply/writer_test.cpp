@@ -13,7 +13,7 @@ using testing::IsEmpty;
 
 TEST(Writer, JournalsTheOriginalBeforeItWrites) {
   Bench bench;
-  std::optional<Holding> at_write;
+  std::optional<JournalEntry> at_write;
   bench.system->fault = [&](Step step, std::string_view) {
     if (step == Step::Write) at_write = bench.journal().held.at(second_vector);
     return 0;
@@ -21,7 +21,7 @@ TEST(Writer, JournalsTheOriginalBeforeItWrites) {
   EXPECT_EQ(bench.change(second_vector, "5"), Status::Written);
   EXPECT_EQ(at_write.value().original, "4-7");
   EXPECT_EQ(bench.directory.read("/proc/irq/42/smp_affinity_list"), "5\n");
-  const Holding holding = bench.journal().held.at(second_vector);
+  const JournalEntry holding = bench.journal().held.at(second_vector);
   EXPECT_EQ(holding.written, "5");
   EXPECT_EQ(holding.intended, std::nullopt);
   EXPECT_EQ(holding.reason, "follow-submitters");
@@ -56,7 +56,7 @@ TEST(Writer, HandingBackEndsTheHolding) {
   EXPECT_EQ(bench.change(second_vector, "6", Reason::HandBack), Status::Stale);
   bench.change(second_vector, "5");
   EXPECT_EQ(bench.change(second_vector, "4-7", Reason::HandBack), Status::Written);
-  EXPECT_EQ(bench.writer->ledger(), Ledger{});
+  EXPECT_EQ(bench.writer->journal(), JournalState{});
 }
 
 TEST(Writer, LeavesSomebodyElsesValueUnlessToldToTakeItBack) {
@@ -69,9 +69,9 @@ TEST(Writer, LeavesSomebodyElsesValueUnlessToldToTakeItBack) {
   bench.restore();
   EXPECT_EQ(bench.value(first_vector), "0");
   EXPECT_EQ(bench.value(second_vector), "1");
-  EXPECT_EQ(bench.journal(), Ledger{.yielded = {first_vector}});
+  EXPECT_EQ(bench.journal(), JournalState{.yielded = {first_vector}});
   EXPECT_TRUE(bench.writer->forget_yields());
-  EXPECT_EQ(bench.journal(), Ledger{});
+  EXPECT_EQ(bench.journal(), JournalState{});
 }
 
 TEST(Writer, WritesNothingOnceThePlanIsStale) {
@@ -127,7 +127,7 @@ TEST(Writer, ClassifiesTheKernelsErrors) {
     EXPECT_EQ(bench.change(c.id, "2"), c.status);
     EXPECT_EQ(bench.outcomes[0].error.value().code.value(), c.error);
     EXPECT_EQ(bench.value(c.id), before);
-    EXPECT_EQ(bench.journal(), c.status == Status::Refused ? Ledger{.refused = {c.id}} : Ledger{});
+    EXPECT_EQ(bench.journal(), c.status == Status::Refused ? JournalState{.refused = {c.id}} : JournalState{});
   }
 }
 
@@ -150,13 +150,13 @@ TEST(Writer, DoesNotTakeAnIrqFreedUnderItForAManagedOne) {
     return EIO;
   };
   EXPECT_EQ(bench.change(second_vector, "5"), Status::Stale);
-  EXPECT_EQ(bench.journal(), Ledger{});
+  EXPECT_EQ(bench.journal(), JournalState{});
 }
 
 TEST(Writer, KeepsTheEarlierHoldingWhenACpuIsFull) {
   Bench bench;
   bench.change(second_vector, "4");
-  const Ledger before = bench.journal();
+  const JournalState before = bench.journal();
   bench.system->fault = [](Step step, std::string_view text) {
     return step == Step::Write && text == "5" ? ENOSPC : 0;
   };
@@ -343,7 +343,7 @@ TEST(Writer, ForgetsABlockedWriteThatFailsInTheEnd) {
   StalledBench bench{EIO};
   EXPECT_EQ(bench.change(completions, "2"), Status::Blocked);
   EXPECT_THAT(bench.finish(), ElementsAre(testing::Field(&Outcome::status, Status::Failed)));
-  EXPECT_EQ(bench.journal(), Ledger{});
+  EXPECT_EQ(bench.journal(), JournalState{});
 }
 
 TEST(Writer, TheNextWriterOwnsAWriteThatOutlivedTheLast) {

@@ -3,8 +3,8 @@
 #include <gmock/gmock.h>
 
 #include "capture/recorder.hpp"
+#include "discover/read.hpp"
 #include "examples/fake_host.hpp"
-#include "machine/read.hpp"
 #include "support/values.hpp"
 
 namespace nvmebalance {

@@ -365,15 +365,15 @@ TEST_F(Passes, GiveAdviceAndWarningsOnce) {
   EXPECT_EQ(log.count("cpu/isolated"), 1);
 }
 
-TEST(Narrator, LogsOnlyAdviceThatHasStood) {
+TEST(EventLog, LogsOnlyAdviceThatHasStood) {
   RecordingLog log;
-  Narrator narrator{log};
+  EventLog events{log};
   const Advice lasting{"nvme0", "lasting", "Keep this."};
   const Advice passing{"nvme0", "passing", "Drop this."};
-  narrator.tell({lasting, passing}, Time{0s});
-  narrator.tell({lasting}, Time{1s});
+  events.tell({lasting, passing}, Time{0s});
+  events.tell({lasting}, Time{1s});
   EXPECT_EQ(log.count("advice"), 0);
-  narrator.tell({lasting, passing}, Time{5s});
+  events.tell({lasting, passing}, Time{5s});
   EXPECT_EQ(log.count("Keep this."), 1);
   EXPECT_EQ(log.count("Drop this."), 0);
 }
@@ -457,7 +457,7 @@ TEST_F(OneShot, TakesARefusalForNoErrorAndNeverTriesAgain) {
 
 TEST_F(OneShot, WaitsForADeafIrqbalanceButNotForEver) {
   MockIrqbalance irqbalance{root, 100};
-  irqbalance.set(&MockIrqbalance::State::deaf, true);
+  irqbalance.set(&MockIrqbalance::State::unresponsive, true);
   Writer writer = open_writer();
   Snapshot snapshot = read_machine(directory, writer);
   const Activity activity;

@@ -1,11 +1,11 @@
 #include <gtest/gtest.h>
 
+#include "discover/read.hpp"
+#include "engine/sampling_scheduler.hpp"
+#include "engine/snapshot_cache.hpp"
 #include "examples/fake_host.hpp"
-#include "machine/memory_root.hpp"
-#include "machine/read.hpp"
+#include "fs/memory_root.hpp"
 #include "service/event_source.hpp"
-#include "service/freshness.hpp"
-#include "service/lookout.hpp"
 
 namespace nvmebalance {
 namespace {
@@ -32,9 +32,9 @@ class Rescans : public testing::Test {
   int readings_in(Duration length) {
     int readings = 0;
     for (const Time end = now + length; now < end; now += 1s) {
-      if (!freshness.has_expired(now)) continue;
-      freshness.note_reading();
-      freshness.note_read(read_snapshot(root.host.root()), {}, now);
+      if (!cache.has_expired(now)) continue;
+      cache.note_reading();
+      cache.note_read(read_snapshot(root.host.root()), {}, now);
       ++readings;
     }
     return readings;
@@ -49,7 +49,7 @@ class Rescans : public testing::Test {
   }
 
   PretendedLiveRoot root;
-  Freshness freshness{root};
+  SnapshotCache cache{root};
   Time now{1h};
 };
 
@@ -92,14 +92,14 @@ TEST_F(Rescans, NoticeANicComingUp) {
 TEST_F(Rescans, SeeAMoveLand) {
   root.host.add_drive({.queues = {{.cpus = "0-7", .affinity = "5", .effective = "2"}}});
   readings_in(1s);
-  EXPECT_FALSE(freshness.has_a_move_landed());
+  EXPECT_FALSE(cache.has_a_move_landed());
   root.host.write("/proc/irq/41/effective_affinity_list", "5");
-  EXPECT_TRUE(freshness.has_a_move_landed());
+  EXPECT_TRUE(cache.has_a_move_landed());
 }
 
 TEST_F(Rescans, FollowAnEventAndARestartOfIrqbalance) {
   readings_in(1s);
-  freshness.note_event();
+  cache.note_event();
   EXPECT_EQ(readings_in(3s), 1);
   root.host.write("/run/irqbalance/irqbalance" + std::to_string(::getpid()) + ".sock", "");
   EXPECT_EQ(readings_in(1s), 1);
@@ -110,8 +110,8 @@ TEST_F(Rescans, ComeAtEveryPassWhileSomethingSettlesButNotForEver) {
        {Snapshot{.controllers = {{.name = "nvme0", .state = "connecting"}}},
         Snapshot{.controllers = {{.name = "nvme0", .state = "live"}}}, Snapshot{.irqbalance = {.running = true}}}) {
     for (int second = 0; second <= 30; ++second) {
-      freshness.note_read(unsettled, {}, now += 1s);
-      EXPECT_EQ(freshness.has_expired(now), second < 30) << second;
+      cache.note_read(unsettled, {}, now += 1s);
+      EXPECT_EQ(cache.has_expired(now), second < 30) << second;
     }
   }
 }
@@ -128,10 +128,10 @@ class AttentionNoter final : public Observer {
   double rate_;
 };
 
-TEST(Lookout, AttachesOnlyAsMuchAsIsNeeded) {
-  using enum Lookout::Need;
+TEST(SamplingScheduler, AttachesOnlyAsMuchAsIsNeeded) {
+  using enum SamplingScheduler::Need;
   const struct {
-    Lookout::Need need;
+    SamplingScheduler::Need need;
     double rate, glancing, looking;
   } cases[] = {{Nothing, 1e5, 0, 0},
                {Figures, 1e5, 0, 0.017},
@@ -140,12 +140,12 @@ TEST(Lookout, AttachesOnlyAsMuchAsIsNeeded) {
                {Decisions, 0, 1, 0}};
   for (const auto& [need, rate, glancing, looking] : cases) {
     Attention attention{};
-    Lookout lookout{std::make_unique<AttentionNoter>(attention, rate)};
+    SamplingScheduler sampling{std::make_unique<AttentionNoter>(attention, rate)};
     std::map<Attention, double> share;
-    for (Time now{}; now < Time{1h}; now += lookout.pause(1s)) {
-      lookout.sample({}, now);
-      lookout.go_on({}, need, false, now);
-      share[attention] += lookout.pause(1s) / std::chrono::duration<double>{1h};
+    for (Time now{}; now < Time{1h}; now += sampling.pause(1s)) {
+      sampling.sample({}, now);
+      sampling.go_on({}, need, false, now);
+      share[attention] += sampling.pause(1s) / std::chrono::duration<double>{1h};
     }
     EXPECT_NEAR(share[Attention::Submitters], glancing, 0.003);
     EXPECT_NEAR(share[Attention::All], looking, 0.003);

@@ -6,8 +6,8 @@
 #include "capture/anonymise.hpp"
 #include "capture/manifest.hpp"
 #include "capture/recorder.hpp"
+#include "discover/read.hpp"
 #include "examples/fake_host.hpp"
-#include "machine/read.hpp"
 #include "report/report.hpp"
 #include "targets.hpp"
 

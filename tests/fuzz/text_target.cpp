@@ -6,13 +6,13 @@
 #include "apply/journal.hpp"
 #include "base/text.hpp"
 #include "base/time.hpp"
-#include "machine/block_mounts.hpp"
-#include "machine/find_controllers.hpp"
-#include "machine/firmware_tables.hpp"
-#include "machine/interrupt_names.hpp"
-#include "machine/irq_list.hpp"
-#include "machine/irqbalance.hpp"
-#include "machine/read_nic.hpp"
+#include "discover/block/block_mounts.hpp"
+#include "discover/irq/interrupt_names.hpp"
+#include "discover/irq/irqbalance.hpp"
+#include "discover/net/read_nic.hpp"
+#include "discover/nvme/find_controllers.hpp"
+#include "discover/pci/firmware_tables.hpp"
+#include "model/irq_list.hpp"
 #include "targets.hpp"
 
 namespace nvmebalance {
@@ -39,8 +39,8 @@ void fuzz_escapes(std::string_view text) {
 void fuzz_journal(std::string_view text) {
   const auto journal = parse_journal(text);
   if (!journal) return;
-  const auto again = parse_journal(format_journal(journal->ledger));
-  require(again && !again->damage && again->ledger == journal->ledger, "a journal reads back");
+  const auto again = parse_journal(format_journal(journal->journal));
+  require(again && !again->damage && again->journal == journal->journal, "a journal reads back");
 }
 
 void fuzz_irqbalance(std::string_view text) {

@@ -1,4 +1,4 @@
 nvmebalance_test(history
   SOURCES
-    ledger_test.cpp
+    reconcile_test.cpp
   LIBRARIES nb_history)

@@ -2,8 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include "discover/read.hpp"
 #include "examples/fake_host.hpp"
-#include "machine/read.hpp"
 #include "observe/observer.hpp"
 #include "support/values.hpp"
 

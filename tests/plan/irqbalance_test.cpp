@@ -40,7 +40,7 @@ TEST(Bans, ThatTheOperatorAddsLaterKeepUsOffToo) {
   Scene scene = beside_irqbalance(with_drive(shared_vector()), "");
   scene.load("nvme0", "5");
   const SettingId bans = scene.apply().changes.at(0).setting;
-  scene.history.ledger.held.erase(bans);
+  scene.history.journal.held.erase(bans);
   scene.load("nvme0", "1");
   EXPECT_THAT(scene.plan().changes, IsEmpty());
 }
@@ -48,16 +48,16 @@ TEST(Bans, ThatTheOperatorAddsLaterKeepUsOffToo) {
 TEST(Bans, StayOnAVectorThatWeYield) {
   Scene scene = beside_irqbalance(misplaced_on_xen(), "");
   const SettingId vector = scene.apply().changes.at(1).setting;
-  scene.history.ledger.held.erase(vector);
-  scene.history.ledger.yielded.insert(vector);
+  scene.history.journal.held.erase(vector);
+  scene.history.journal.yielded.insert(vector);
   EXPECT_THAT(scene.plan().changes, IsEmpty());
 }
 
 TEST(Bans, ThatAreUnknownHoldBackOurMoves) {
   Scene scene{misplaced_on_xen()};
-  scene.snapshot.irqbalance = {.running = true, .pid = 77, .deaf = true};
+  scene.snapshot.irqbalance = {.running = true, .pid = 77, .unresponsive = true};
   EXPECT_THAT(scene.plan().changes, IsEmpty());
-  scene.snapshot.irqbalance.deaf = false;
+  scene.snapshot.irqbalance.unresponsive = false;
   EXPECT_EQ(scene.plan().changes.size(), 2);
   EXPECT_THAT(advice_on(scene.plan(), "irqbalance-unreachable").text, HasSubstr("--banmod=nvme"));
 }

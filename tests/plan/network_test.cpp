@@ -119,7 +119,7 @@ TEST(Network, GoesBackWithTheLastControllerButNotWhileItReconnects) {
 
   scene.snapshot.controllers.clear();
   scene.apply();
-  EXPECT_THAT(scene.history.ledger.held, IsEmpty());
+  EXPECT_THAT(scene.history.journal.held, IsEmpty());
 }
 
 TEST(Network, YieldsToRpsThatSomebodySet) {
@@ -203,7 +203,7 @@ TEST(DiscoveryController, NeitherCloudsTheVerdictNorHoldsOnToTheNic) {
 
   scene.snapshot.controllers.erase(scene.snapshot.controllers.begin());
   scene.apply();
-  EXPECT_THAT(scene.history.ledger.held, IsEmpty());
+  EXPECT_THAT(scene.history.journal.held, IsEmpty());
 }
 
 }  // namespace

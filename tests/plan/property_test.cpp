@@ -1,5 +1,5 @@
-#include "plan/placement.hpp"
 #include "plan/random_scene.hpp"
+#include "plan/solver.hpp"
 
 namespace nvmebalance {
 namespace {

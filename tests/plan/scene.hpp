@@ -2,9 +2,9 @@
 
 #include <gmock/gmock.h>
 
+#include "discover/read.hpp"
 #include "examples/fake_host.hpp"
-#include "machine/read.hpp"
-#include "plan/lessons.hpp"
+#include "plan/feedback.hpp"
 #include "plan/plan.hpp"
 #include "plan/shares.hpp"
 #include "policy/load.hpp"
@@ -52,7 +52,7 @@ struct Scene {
 
   Plan apply() {
     Plan made = plan();
-    history.pacing.note_wanted(made.ripening, now);
+    history.pacing.note_wanted(made.debouncing, now);
     for (const Change& change : made.changes) write(change);
     return made;
   }
@@ -60,11 +60,12 @@ struct Scene {
   void write(const Change& change) {
     learn_from_write(history, snapshot, change, now);
     snapshot.settings.at(change.setting).value = change.to;
-    Holding& holding = history.ledger.held.try_emplace(change.setting, Holding{.original = change.from}).first->second;
+    JournalEntry& holding =
+        history.journal.held.try_emplace(change.setting, JournalEntry{.original = change.from}).first->second;
     holding.written = change.to;
     holding.reason = name_of(change.reason);
     holding.incarnation = snapshot.settings.at(change.setting).incarnation;
-    if (change.reason == Reason::HandBack) history.ledger.held.erase(change.setting);
+    if (change.reason == Reason::HandBack) history.journal.held.erase(change.setting);
 
     for (Controller& controller : snapshot.controllers) {
       if (controller.key != change.setting.device) continue;

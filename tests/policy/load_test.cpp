@@ -1,4 +1,4 @@
-#include "machine/memory_root.hpp"
+#include "fs/memory_root.hpp"
 #include "policy/helpers.hpp"
 #include "support/temporary_directory.hpp"
 

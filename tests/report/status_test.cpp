@@ -23,16 +23,16 @@ class Status : public testing::Test {
     scene.activity.controllers["nvme0"] = {.source = ActivitySource::Bpf,
                                            .processes = {{"post\x1b[2Jgres", 90}, {"cp", 10}}};
     writes.push_back({Time{10s}, {scene.plan.changes[0]}});
-    ledger.yielded.insert(scene.plan.changes[0].setting);
+    journal.yielded.insert(scene.plan.changes[0].setting);
   }
 
   std::string answer(bool with_processes = true) const {
-    return to_status_json(scene.report(), {ledger, writes, Time{25s}, WallTime{24h}}, {true, with_processes});
+    return to_status_json(scene.report(), {journal, writes, Time{25s}, WallTime{24h}}, {true, with_processes});
   }
   std::string shown(const Screen& screen = {}) const { return to_screen(parse_status(answer()).value(), screen); }
 
   Scene scene = Scene::full();
-  Ledger ledger;
+  JournalState journal;
   std::deque<PastWrite> writes;
 };
 

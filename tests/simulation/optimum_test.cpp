@@ -1,6 +1,6 @@
 #include <numeric>
 
-#include "plan/placement.hpp"
+#include "plan/solver.hpp"
 #include "simulation/simulator.hpp"
 
 namespace nvmebalance {

@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
+#include "engine/sampling_scheduler.hpp"
 #include "observe/meter.hpp"
-#include "plan/lessons.hpp"
+#include "plan/feedback.hpp"
 #include "plan/scene.hpp"
-#include "service/lookout.hpp"
 #include "simulation/workload.hpp"
 
 namespace nvmebalance {
@@ -44,24 +44,24 @@ class Simulator {
   Policy& policy() { return scene_.policy; }
 
   void run(Duration length) {
-    Lookout lookout{std::make_unique<Probes>(*this)};
+    SamplingScheduler sampling{std::make_unique<Probes>(*this)};
     History& history = scene_.history;
     Time& now = scene_.now;
     Plan plan;
-    lookout.watch(scene_.snapshot, now);
-    for (Duration pause = Lookout::close_interval; now < Time{length};) {
+    sampling.watch(scene_.snapshot, now);
+    for (Duration pause = SamplingScheduler::close_interval; now < Time{length};) {
       let_pass(pause);
-      const bool is_sampled = lookout.sample(scene_.snapshot, now);
+      const bool is_sampled = sampling.sample(scene_.snapshot, now);
       if (is_sampled || !plan.withheld.empty()) {
-        plan = make_plan(scene_.snapshot, lookout.activity(), scene_.policy, history, now);
-        history.pacing.note_wanted(plan.ripening, now);
+        plan = make_plan(scene_.snapshot, sampling.activity(), scene_.policy, history, now);
+        history.pacing.note_wanted(plan.debouncing, now);
         if (is_sampled && scene_.policy.guard)
-          learn_from_sample(history, scene_.snapshot, lookout.activity(), plan, now);
+          learn_from_sample(history, scene_.snapshot, sampling.activity(), plan, now);
         for (const Change& change : plan.changes) write(change);
       }
-      const bool deliberating = is_deliberating(history, plan, now);
-      lookout.go_on(scene_.snapshot, Lookout::Need::Decisions, deliberating, now);
-      pause = deliberating ? Lookout::close_interval : lookout.pause(scene_.policy.interval);
+      const bool deliberating = needs_samples(history, plan, now);
+      sampling.go_on(scene_.snapshot, SamplingScheduler::Need::Decisions, deliberating, now);
+      pause = deliberating ? SamplingScheduler::close_interval : sampling.pause(scene_.policy.interval);
     }
   }
 

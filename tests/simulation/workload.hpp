@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "machine/processors.hpp"
-#include "observe/activity.hpp"
+#include "model/activity.hpp"
+#include "model/processors.hpp"
 #include "simulation/dice.hpp"
 
 namespace nvmebalance {

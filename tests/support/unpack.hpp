@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <fstream>
 
-#include "machine/memory_root.hpp"
+#include "fs/memory_root.hpp"
 
 namespace nvmebalance {
 

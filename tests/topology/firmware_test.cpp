@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
+#include "discover/pci/firmware_tables.hpp"
 #include "hosts.hpp"
-#include "machine/firmware_tables.hpp"
 
 namespace nvmebalance {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "discover/read.hpp"
 #include "examples/fake_host.hpp"
-#include "machine/read.hpp"
 #include "support/values.hpp"
 #include "topology/device_node.hpp"
 

@@ -5,8 +5,8 @@
 #include <cmath>
 #include <random>
 
+#include "discover/nvme/probe_store.hpp"
 #include "hosts.hpp"
-#include "machine/probe_store.hpp"
 #include "support/temporary_directory.hpp"
 #include "support/unpack.hpp"
 

@@ -1,0 +1,91 @@
+#include "service/event_log.hpp"
+
+#include <fmt/core.h>
+
+#include "report/report.hpp"
+#include "restoration.hpp"
+
+namespace nvmebalance {
+namespace {
+
+// Devices may come and go under new names for years. Past this, repeating a line is better than growing.
+constexpr std::size_t most_topics = 16384;
+constexpr Duration advice_patience = std::chrono::seconds{5};
+
+LogFields fields_of(const Change& change) {
+  return {change.controller, change.path.value_or(""), std::string{name_of(change.reason)}};
+}
+
+}  // namespace
+
+void EventLog::tell(const Outcome& outcome) {
+  using enum Outcome::Status;
+  const Change& change = outcome.change;
+  const LogFields fields = fields_of(change);
+  if (outcome.status == Written) {
+    failing_.erase(change.setting);
+    log_.info(describe(outcome), fields);
+  } else if (outcome.status == Refused) {
+    const std::string& device = change.controller.empty() ? change.setting.device : change.controller;
+    once(fmt::format("refused {} {}", name_of(change.setting.kind), change.setting.device), Log::Level::Info,
+         fmt::format("{}: the kernel manages its {}, so what it refuses is not tried again", device,
+                     name_of(change.setting.kind)),
+         {fields.controller, fields.path, std::string{name_of(Reason::KernelManaged)}});
+  } else if (outcome.status == NoFreeVector) {
+    once("full " + change.to, Log::Level::Warning, describe(outcome), fields);
+  } else if (outcome.error && outcome.error->code == std::errc::read_only_file_system) {
+    once("read-only", Log::Level::Error, describe(outcome), fields);
+  } else if (outcome.status != Stale) {
+    if (failing_.size() >= most_topics) failing_.clear();
+    const auto [known, is_new] = failing_.try_emplace(change.setting, outcome.status);
+    if (!is_new && std::exchange(known->second, outcome.status) == outcome.status) return;
+    log_.write(outcome.status == Failed ? Log::Level::Error : Log::Level::Warning, describe(outcome), fields);
+  }
+}
+
+void EventLog::tell(const std::vector<Advice>& standing, Time now) {
+  auto before = std::exchange(advised_since_, {});
+  for (const Advice& advice : standing) {
+    const std::string topic = fmt::format("advice {} {}", advice.id, advice.controller);
+    const Time since = advised_since_[topic] = before.try_emplace(topic, now).first->second;
+    if (now - since < advice_patience || told_.contains(topic)) continue;
+    std::string line = advice.controller.empty() ? "advice: " : "advice for " + advice.controller + ": ";
+    line += advice.text;
+    if (advice.command) line += " Run: " + *advice.command;
+    once(topic, Log::Level::Info, line, {.controller = advice.controller, .reason = advice.id});
+  }
+}
+
+void EventLog::would_make(const Change& change) {
+  if (proposed_.size() >= most_topics) proposed_.clear();
+  const auto [known, is_new] = proposed_.try_emplace(change.setting, change.to);
+  if (!is_new && std::exchange(known->second, change.to) == change.to) return;
+  log_.info("would change " + describe(change), fields_of(change));
+}
+
+void EventLog::yielded(const SettingId& setting, const Snapshot& snapshot) {
+  LogFields fields{.reason = std::string{name_of(Reason::Yielded)}};
+  if (const auto found = snapshot.settings.find(setting); found != snapshot.settings.end()) {
+    fields.path = found->second.path.value_or("");
+  }
+  if (const Controller* controller = snapshot.controller_of(setting)) fields.controller = controller->label();
+  const std::string line = (fields.path.empty() ? "" : fields.path + ": ") + describe_yield(setting);
+  once(line, Log::Level::Info, line + " until the next reload", fields);
+}
+
+void EventLog::warn(const Error& warning) { once(warning.message(), Log::Level::Warning, warning.message()); }
+
+void EventLog::complain(const Error& error) { once(error.message(), Log::Level::Error, error.message()); }
+
+void EventLog::forget() {
+  told_.clear();
+  failing_.clear();
+  proposed_.clear();
+}
+
+void EventLog::once(const std::string& topic, Log::Level level, std::string_view line, const LogFields& fields) {
+  if (told_.size() >= most_topics) told_.clear();
+  if (told_.insert(topic).second) log_.write(level, line, fields);
+}
+
+}  // namespace nvmebalance

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "model/change.hpp"
+#include "service/log.hpp"
+
+namespace nvmebalance {
+
+// Decides what is news: each change is, and all else is only the first time.
+class EventLog {
+ public:
+  explicit EventLog(Log& log) : log_{log} {}
+
+  void tell(const Outcome& outcome);
+  // Call at each pass. One sample that catches a load in mid-move must not send an operator to reconnect a disk.
+  void tell(const std::vector<Advice>& standing, Time now);
+  void would_make(const Change& change);
+  void yielded(const SettingId& setting, const Snapshot& snapshot);
+  void warn(const Error& warning);
+  void complain(const Error& error);
+
+  // After a reload, what still holds is worth saying again.
+  void forget();
+
+ private:
+  void once(const std::string& topic, Log::Level level, std::string_view line, const LogFields& fields = {});
+
+  Log& log_;
+  std::set<std::string> told_;
+  std::map<std::string, Time> advised_since_;
+  std::map<SettingId, Outcome::Status> failing_;
+  std::map<SettingId, std::string> proposed_;
+};
+
+}  // namespace nvmebalance

@@ -1,0 +1,29 @@
+pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2.8)
+pkg_check_modules(libmnl REQUIRED IMPORTED_TARGET libmnl)
+
+nvmebalance_library(discover
+  SOURCES
+    block/block_mounts.cpp
+    block/block_stack.cpp
+    cpu/cpu_groups.cpp
+    cpu/read_processors.cpp
+    device_files.cpp
+    irq/interrupt_names.cpp
+    irq/irqbalance.cpp
+    irq/vector_reader.cpp
+    kernel.cpp
+    net/netlink.cpp
+    net/read_nic.cpp
+    net/read_routes.cpp
+    nvme/find_controllers.cpp
+    nvme/probe_store.cpp
+    nvme/queue_grant.cpp
+    nvme/read_controller.cpp
+    nvme/read_tcp.cpp
+    pci/firmware.cpp
+    pci/firmware_tables.cpp
+    pci/read_pci.cpp
+    read.cpp
+    recheck.cpp
+  PUBLIC nb_fs nb_model
+  PRIVATE PkgConfig::hwloc PkgConfig::libmnl)

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "discover/device_files.hpp"
+
+// Two ways to fill in the core, caches and package of each of Processors::cpus.
+namespace nvmebalance::reading {
+
+// Asks about the machine that hwloc sees, which is this one unless the environment says otherwise.
+[[nodiscard]] bool group_cpus_with_hwloc(Processors& processors);
+[[nodiscard]] bool environment_steers_hwloc();
+
+// hwloc can neither read an archive in memory nor be kept inside a root.
+void group_cpus_from_files(DeviceFiles& files, Processors& processors);
+
+}  // namespace nvmebalance::reading

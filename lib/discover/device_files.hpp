@@ -1,0 +1,71 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/text.hpp"
+#include "discover/read.hpp"
+
+// The parts of read_snapshot.
+namespace nvmebalance::reading {
+
+// Reads on behalf of one device, and gathers its settings and its one warning. A file that is not there is no
+// fault: kernels differ, and devices come and go.
+class DeviceFiles {
+ public:
+  DeviceFiles(const Root& root, const ReadOptions& options) : root_{root}, options_{options} {}
+
+  [[nodiscard]] const Root& root() const { return root_; }
+
+  // Trimmed, and cut at the first NUL.
+  [[nodiscard]] std::optional<std::string> text(const std::string& path);
+  // For files that only root may read: a failure is no fault.
+  [[nodiscard]] std::optional<std::string> text_if_permitted(const std::string& path) const;
+  [[nodiscard]] std::optional<CpuSet> cpu_list(const std::string& path);
+  [[nodiscard]] std::optional<CpuSet> cpu_mask(const std::string& path);
+  template <std::integral T>
+  [[nodiscard]] std::optional<T> number(const std::string& path) {
+    const auto content = text(path);
+    if (!content) return std::nullopt;
+    const auto value = parse_number<T>(*content);
+    if (!value) warn(path, quote(*content) + " is not a number");
+    return value;
+  }
+
+  [[nodiscard]] std::vector<std::string> names(const std::string& directory);
+  // The N of each entry called `prefix`N, ascending, up to `highest`.
+  [[nodiscard]] std::vector<unsigned> numbered(const std::string& directory, std::string_view prefix, unsigned highest);
+
+  [[nodiscard]] bool is_blocked(const SettingId& id) const { return options_.blocked.contains(id); }
+  [[nodiscard]] std::optional<std::string> value(const SettingId& id, const std::string& path);
+  // The same from what Root::read gave.
+  [[nodiscard]] std::optional<std::string> value(const SettingId& id, const std::string& path,
+                                                 Result<std::string> content);
+  SettingId add(const SettingId& id, Setting setting);
+  // A setting in sysfs, whose file is made anew with its device.
+  [[nodiscard]] std::optional<SettingId> add_file(const SettingId& id, const std::string& path);
+  [[nodiscard]] const Settings& settings() const { return settings_; }
+
+  void warn(std::string_view path, std::string_view cause);
+  // Replaces an earlier warning.
+  void warn_above_all(std::string_view path, std::string_view cause);
+  void hand_over(Snapshot& snapshot);
+
+ private:
+  template <typename T>
+  std::optional<T> unless_absent(Result<T> result);
+  template <typename T>
+  std::optional<T> unless_garbled(const std::string& path, Result<T> result);
+
+  const Root& root_;
+  const ReadOptions& options_;
+  Settings settings_;
+  std::optional<Error> warning_;
+};
+
+[[nodiscard]] std::string base_name(std::string_view path);
+[[nodiscard]] std::string parent_of(std::string_view path);
+[[nodiscard]] bool is_pci_address(std::string_view text);
+
+}  // namespace nvmebalance::reading

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/error.hpp"
+#include "model/snapshot.hpp"
+
+// Questions to the running kernel about its network. None needs privilege.
+namespace nvmebalance::reading {
+
+struct IpAddress {
+  std::uint8_t family = 0;  // AF_INET or AF_INET6
+  std::array<std::uint8_t, 16> bytes{};
+
+  // Ignores a scope, as in "fe80::1%eth0".
+  [[nodiscard]] static std::optional<IpAddress> parse(std::string_view text);
+  [[nodiscard]] std::string text() const;
+  [[nodiscard]] std::size_t size() const;
+  auto operator<=>(const IpAddress&) const = default;
+};
+
+struct Endpoint {
+  IpAddress address;
+  std::uint16_t port = 0;
+
+  auto operator<=>(const Endpoint&) const = default;
+};
+
+// The interface that packets to `target` leave by.
+[[nodiscard]] Result<std::string> ask_route(const IpAddress& target, const std::optional<IpAddress>& source);
+
+// Adds the established TCP sockets that lead to each of the map's keys.
+[[nodiscard]] Result<void> ask_sockets(std::map<Endpoint, std::vector<Socket>>& by_target);
+
+}  // namespace nvmebalance::reading

@@ -1,0 +1,225 @@
+#include "discover/net/read_routes.hpp"
+
+#include <fmt/core.h>
+#include <net/route.h>
+#include <sys/socket.h>
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+#include "discover/net/netlink.hpp"
+
+namespace nvmebalance::reading {
+namespace {
+
+using Connections = std::map<std::string, Connection*, std::less<>>;  // by controller
+
+// What we found, as a capture keeps it: the heading, then "route nvme0 bond0" and "socket nvme0 192.0.2.1 40312".
+constexpr std::string_view answers_heading = "version 1";
+
+constexpr std::string_view lower_prefix = "lower_";
+
+std::optional<Endpoint> target_of(const Connection& connection) {
+  constexpr std::uint16_t default_port = 8009;
+  const auto address = IpAddress::parse(connection.traddr);
+  if (!address) return std::nullopt;
+  return Endpoint{*address, parse_number<std::uint16_t>(connection.trsvcid).value_or(default_port)};
+}
+
+void ask_kernel(DeviceFiles& files, const Connections& connections) {
+  std::map<Endpoint, std::vector<Socket>> sockets;
+  for (const auto& [name, connection] : connections) {
+    const auto target = target_of(*connection);
+    if (!target) continue;
+    sockets.try_emplace(*target);
+    if (!connection->interface.empty()) continue;
+    const auto& source = connection->host_traddr.empty() ? connection->source_address : connection->host_traddr;
+    // A target that has gone may well have no route.
+    connection->interface = ask_route(target->address, IpAddress::parse(source)).value_or("");
+  }
+  if (const auto asked = ask_sockets(sockets); !asked) files.warn("sock_diag", asked.error().cause);
+
+  for (const auto& [name, connection] : connections) {
+    if (const auto target = target_of(*connection)) connection->sockets = sockets[*target];
+  }
+}
+
+void note_answers(const Root& root, const Connections& connections) {
+  std::string answers = fmt::format("{}\n", answers_heading);
+  for (const auto& [name, connection] : connections) {
+    if (!connection->interface.empty()) answers += fmt::format("route {} {}\n", name, connection->interface);
+    for (const Socket& socket : connection->sockets) {
+      answers += fmt::format("socket {} {} {}\n", name, socket.local_address, socket.local_port);
+    }
+  }
+  root.note(answers_path, answers);
+}
+
+void recall_answers(DeviceFiles& files, const Connections& connections) {
+  const std::string answers = files.text(answers_path).value_or("");
+  const auto lines = split(answers, "\n");
+  if (lines.empty()) return;
+  if (lines[0] != answers_heading) {
+    files.warn(answers_path, fmt::format("does not start with '{}'", answers_heading));
+    return;
+  }
+  for (const std::string_view line : lines) {
+    const auto words = split(line);
+    const auto found = words.size() > 2 ? connections.find(words[1]) : connections.end();
+    if (found == connections.end()) continue;
+    if (words[0] == "route") found->second->interface = words[2];
+    if (words[0] == "socket" && words.size() == 4) {
+      found->second->sockets.push_back({std::string{words[2]}, parse_number<std::uint16_t>(words[3]).value_or(0)});
+    }
+  }
+}
+
+struct Route {
+  IpAddress network;
+  unsigned prefix_bits = 0;
+  unsigned metric = 0;
+  std::string interface;
+
+  [[nodiscard]] bool leads_to(const IpAddress& target) const {
+    if (target.family != network.family) return false;
+    for (unsigned bit = 0; bit < prefix_bits; ++bit) {
+      if (((target.bytes[bit / 8] ^ network.bytes[bit / 8]) & 0x80U >> bit % 8) != 0) return false;
+    }
+    return true;
+  }
+};
+
+std::uint32_t hex_field(std::string_view field) { return parse_number<std::uint32_t>(field, 16).value_or(0); }
+
+bool is_usable_route(std::string_view flags) { return (hex_field(flags) & (RTF_UP | RTF_REJECT)) == RTF_UP; }
+
+std::vector<Route> read_route_tables(DeviceFiles& files) {
+  std::vector<Route> routes;
+  const std::string ipv4 = files.text("/proc/net/route").value_or("");
+  for (const std::string_view line : split(ipv4, "\n")) {
+    const auto fields = split(line);
+    if (fields.size() < 8 || !is_usable_route(fields[3])) continue;
+    Route& route = routes.emplace_back(Route{{AF_INET},
+                                             static_cast<unsigned>(std::popcount(hex_field(fields[7]))),
+                                             parse_number<unsigned>(fields[6]).value_or(0),
+                                             std::string{fields[0]}});
+    const std::uint32_t network = hex_field(fields[1]);  // its bytes, printed as one native number
+    std::memcpy(route.network.bytes.data(), &network, sizeof network);
+  }
+  const std::string ipv6 = files.text("/proc/net/ipv6_route").value_or("");
+  for (const std::string_view line : split(ipv6, "\n")) {
+    const auto fields = split(line);
+    if (fields.size() < 10 || fields[0].size() != 32 || !is_usable_route(fields[8])) continue;
+    Route& route = routes.emplace_back(
+        Route{{AF_INET6}, std::min(hex_field(fields[1]), 128U), hex_field(fields[5]), std::string{fields[9]}});
+    for (std::size_t byte = 0; byte < route.network.bytes.size(); ++byte) {
+      route.network.bytes[byte] = static_cast<std::uint8_t>(hex_field(fields[0].substr(byte * 2, 2)));
+    }
+  }
+  return routes;
+}
+
+std::string best_route(const std::vector<Route>& routes, const IpAddress& target) {
+  if (target.family == AF_INET && target.bytes[0] == 127) return "lo";  // the table leaves out local routes
+  const Route* best = nullptr;
+  for (const Route& route : routes) {
+    if (!route.leads_to(target)) continue;
+    if (best == nullptr || std::pair{route.prefix_bits, best->metric} > std::pair{best->prefix_bits, route.metric}) {
+      best = &route;
+    }
+  }
+  return best == nullptr ? "" : best->interface;
+}
+
+bool is_hardware(const Root& root, const std::string& interface) {
+  return root.exists(fmt::format("/sys/class/net/{}/device", interface));
+}
+
+// Down through VLANs, bonds and bridges. A bridge's taps and veths lead to guests, not to the target's network.
+std::vector<std::string> ports_below(DeviceFiles& files, const std::string& top) {
+  std::vector<std::string> ports;
+  std::set<std::string> seen{top};
+  for (std::vector pending{top}; !pending.empty();) {
+    const std::string interface = std::move(pending.back());
+    pending.pop_back();
+    const std::string directory = "/sys/class/net/" + interface;
+    if (mentions(interface, "/") || !files.root().exists(directory)) continue;
+    bool is_lowest = true;
+    for (const std::string& name : files.names(directory)) {
+      if (!name.starts_with(lower_prefix)) continue;
+      is_lowest = false;
+      if (const auto [lower, is_new] = seen.insert(name.substr(lower_prefix.size())); is_new) pending.push_back(*lower);
+    }
+    if (is_lowest) ports.push_back(interface);
+  }
+  const auto is_software = [&](const std::string& port) { return !is_hardware(files.root(), port); };
+  if (!std::ranges::all_of(ports, is_software)) std::erase_if(ports, is_software);
+  std::ranges::sort(ports);
+  return ports;
+}
+
+// The only NIC, or else the only interface that leads down to one and has none above it.
+std::string only_way_out(DeviceFiles& files) {
+  const auto interfaces = files.names("/sys/class/net");
+  const auto is_nic = [&](const std::string& name) { return is_hardware(files.root(), name); };
+  if (std::ranges::count_if(interfaces, is_nic) == 1) return *std::ranges::find_if(interfaces, is_nic);
+
+  std::set<std::string> topmost{interfaces.begin(), interfaces.end()};
+  for (const std::string& interface : interfaces) {
+    for (const std::string& name : files.names("/sys/class/net/" + interface)) {
+      if (name.starts_with(lower_prefix)) topmost.erase(name.substr(lower_prefix.size()));
+    }
+  }
+  std::string only;
+  for (const std::string& interface : topmost) {
+    if (std::ranges::none_of(ports_below(files, interface), is_nic)) continue;
+    if (!only.empty()) return "";
+    only = interface;
+  }
+  return only;
+}
+
+void route_from_files(DeviceFiles& files, Connections connections) {
+  std::erase_if(connections, [](const auto& entry) { return !entry.second->interface.empty(); });
+  if (connections.empty()) return;
+  const std::vector<Route> routes = read_route_tables(files);
+  const bool may_guess = !files.root().is_live() && !files.root().exists(answers_path);
+  const std::string last_resort = may_guess ? only_way_out(files) : "";
+  for (const auto& [name, connection] : connections) {
+    if (const auto target = target_of(*connection)) connection->interface = best_route(routes, target->address);
+    if (connection->interface.empty()) connection->interface = last_resort;
+  }
+}
+
+}  // namespace
+
+void read_routes(DeviceFiles& files, std::vector<Controller>& controllers) {
+  Connections connections;
+  for (Controller& controller : controllers) {
+    if (!controller.connection) continue;
+    Connection& connection = *controller.connection;
+    connections[controller.name] = &connection;
+    const auto scoped = split(connection.traddr, "%");  // "fe80::1%eth0"
+    connection.interface = connection.host_iface.empty() && scoped.size() == 2 ? scoped[1] : connection.host_iface;
+  }
+  if (connections.empty()) return;
+
+  if (files.root().is_live()) {
+    ask_kernel(files, connections);
+  } else {
+    recall_answers(files, connections);
+  }
+  route_from_files(files, connections);
+  note_answers(files.root(), connections);
+
+  std::map<std::string, std::vector<std::string>> ports;
+  for (const auto& [name, connection] : connections) {
+    if (connection->interface.empty()) continue;
+    const auto [entry, is_new] = ports.try_emplace(connection->interface);
+    if (is_new) entry->second = ports_below(files, connection->interface);
+    connection->ports = entry->second;
+  }
+}
+
+}  // namespace nvmebalance::reading

@@ -1,0 +1,158 @@
+#include "discover/nvme/read_tcp.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <span>
+
+namespace nvmebalance::reading {
+namespace {
+
+// The default, read and poll sets follow each other, and each maps every CPU once.
+std::vector<std::span<Queue>> queue_sets(std::vector<Queue>& queues) {
+  std::vector<std::span<Queue>> sets;
+  CpuSet mapped;
+  auto first = queues.begin();
+  for (auto queue = first; queue != queues.end(); ++queue) {
+    if (queue->cpus.intersects(mapped)) {
+      sets.emplace_back(std::exchange(first, queue), queue);
+      mapped = {};
+    }
+    mapped |= queue->cpus;
+  }
+  if (first != queues.end()) sets.emplace_back(first, queues.end());
+  return sets;
+}
+
+std::vector<std::string> read_connect_options(DeviceFiles& files, const std::string& directory) {
+  std::vector<std::string> options;
+  const auto add_unless_default = [&](const char* file, std::string_view option, int usual) {
+    const std::string text = files.text(directory + '/' + file).value_or("");
+    const auto value = text == "off" ? -1 : parse_number<int>(text);
+    if (value && value != usual) options.push_back(fmt::format("--{}={}", option, *value));
+  };
+  add_unless_default("ctrl_loss_tmo", "ctrl-loss-tmo", 600);
+  add_unless_default("reconnect_delay", "reconnect-delay", 10);
+  add_unless_default("fast_io_fail_tmo", "fast_io_fail_tmo", -1);
+  add_unless_default("kato", "keep-alive-tmo", 5);
+  // The file counts from 0, and reads 0 before the first connection.
+  if (const auto size = files.number<std::uint16_t>(directory + "/sqsize"); size > 0 && size != 127) {
+    options.push_back(fmt::format("--queue-size={}", *size + 1));
+  }
+  if (!files.text_if_permitted(directory + "/tls_key").value_or("").empty()) options.emplace_back("--tls");
+  return options;
+}
+
+// The n-th queue of a set gets CPU number n, or the next one that may be used.
+void predict_by_position(std::span<Queue> set, const CpuSet& usable) {
+  for (Queue& queue : set) {
+    const CpuId position{number(queue.id) - number(set.front().id)};
+    const auto next = std::ranges::find_if(usable, [&](CpuId cpu) { return cpu >= position; });
+    if (!queue.io_cpu) queue.worker = next == usable.end() ? usable.front() : *next;
+  }
+}
+
+// Each queue gets the one of its own CPUs that has the fewest queues so far.
+void predict_by_count(std::span<Queue> set, const CpuSet& online, std::map<CpuId, unsigned>& counts) {
+  for (Queue& queue : set) {
+    if (queue.io_cpu) continue;
+    for (const CpuId cpu : queue.cpus& online) {
+      if (!queue.worker || counts[cpu] < counts[*queue.worker]) queue.worker = cpu;
+    }
+    if (queue.worker) ++counts[*queue.worker];
+  }
+}
+
+// This takes it that controllers connected in the order of their numbers, with the CPUs that are online now.
+void predict_workers(const Kernel& kernel, Snapshot& snapshot) {
+  const CpuSet& online = snapshot.processors.online;
+  const bool counts_queues = kernel.is_from(6, 13, 2) || (kernel.is_from(6, 12, 13) && !kernel.is_from(6, 13));
+  std::map<CpuId, unsigned> counts;
+  for (Controller& controller : snapshot.controllers) {
+    if (!controller.connection || online.empty()) continue;
+    for (const std::span<Queue> set : queue_sets(controller.queues)) {
+      if (counts_queues) {
+        predict_by_count(set, online, counts);
+      } else {
+        predict_by_position(set, online);
+      }
+    }
+  }
+}
+
+}  // namespace
+
+Connection read_connection(DeviceFiles& files, const Controller& controller) {
+  Connection connection;
+  const std::map<std::string_view, std::string*> fields{{"traddr", &connection.traddr},
+                                                        {"trsvcid", &connection.trsvcid},
+                                                        {"host_traddr", &connection.host_traddr},
+                                                        {"host_iface", &connection.host_iface},
+                                                        {"src_addr", &connection.source_address}};
+  for (const std::string_view field : split(controller.address, ", \n")) {
+    const auto parts = split(field, "=");
+    if (parts.size() == 2 && fields.contains(parts[0])) *fields.at(parts[0]) = parts[1];
+  }
+  if (connection.traddr.empty() && !controller.address.empty()) {
+    files.warn(controller.path + "/address", quote(controller.address) + " names no target");
+  }
+  connection.hostnqn = files.text(controller.path + "/hostnqn").value_or("");
+  connection.hostid = files.text(controller.path + "/hostid").value_or("");
+  connection.options = read_connect_options(files, controller.path);
+  const std::string secret_file = controller.path + "/dhchap_secret";
+  const auto secret = files.text_if_permitted(secret_file);
+  connection.has_secrets = secret ? !secret->empty() && *secret != "none" : files.root().exists(secret_file);
+  return connection;
+}
+
+void read_tcp_queues(DeviceFiles& files, Controller& controller) {
+  const bool has_worker_files = files.root().exists(controller.path + "/queues");
+  for (Queue& queue : controller.queues) {
+    if (!has_worker_files) break;
+    queue.io_cpu = files.add_file({SettingKind::IoCpu, controller.key, fmt::format("q{}", number(queue.id))},
+                                  fmt::format("{}/queues/{}/io_cpu", controller.path, number(queue.id)));
+    const CpuSet cpu = queue.io_cpu ? files.settings().at(*queue.io_cpu).cpus() : CpuSet{};
+    if (!cpu.empty()) queue.worker = cpu.front();
+  }
+
+  auto sets = queue_sets(controller.queues);
+  if (sets.size() < 2) return;
+  // io_poll shares a lock with rq_affinity, so it is safe to read only where that was.
+  const auto disk = std::ranges::find_if(controller.disks, [](const Disk& one) { return one.rq_affinity.has_value(); });
+  std::vector<std::string>& options = controller.connection->options;
+  if (sets.size() > 2 || (disk != controller.disks.end() && files.text(disk->path + "/queue/io_poll") == "1")) {
+    for (Queue& queue : sets.back()) queue.polled = true;
+    options.push_back(fmt::format("--nr-poll-queues={}", sets.back().size()));
+    sets.pop_back();
+  }
+  if (sets.size() == 2) options.push_back(fmt::format("--nr-write-queues={}", sets.front().size()));
+}
+
+void read_tcp_workers(DeviceFiles& files, const Kernel& kernel, Snapshot& snapshot) {
+  const std::string workqueue = "/sys/devices/virtual/workqueue/nvme_tcp_wq/";
+  const std::string parameters = "/sys/module/nvme_tcp/parameters/";
+  TcpWorkers& workers = snapshot.tcp_workers;
+  // The parameter can be changed after the module is loaded, but the workqueue's type cannot.
+  const auto parameter = files.text(parameters + "wq_unbound");
+  const auto per_cpu = files.number<unsigned>(workqueue + "per_cpu");
+  workers.unbound = per_cpu ? per_cpu == 0U : files.root().exists(workqueue + "cpumask");
+  workers.can_be_unbound = parameter || workers.unbound;
+  if (workers.unbound) {
+    workers.cpus = files.add_file({SettingKind::WorkqueueCpus, "nvme_tcp_wq", ""}, workqueue + "cpumask");
+    workers.scope = files.add_file({SettingKind::WorkqueueScope, "nvme_tcp_wq", ""}, workqueue + "affinity_scope");
+    workers.strict = files.add_file({SettingKind::WorkqueueStrict, "nvme_tcp_wq", ""}, workqueue + "affinity_strict");
+  }
+  workers.host_limit = files.cpu_mask("/sys/devices/virtual/workqueue/cpumask");
+  if (workers.host_limit == CpuSet{}) workers.host_limit.reset();
+  workers.cpu_affinity_list =
+      files.add_file({SettingKind::CpuAffinityList, "nvme_tcp", ""}, parameters + "cpu_affinity_list");
+
+  // With the parameter set late, only queues that have connected since have no CPU, and nothing tells which they are.
+  if (workers.unbound || parameter == "Y") return;
+  const auto& listed = workers.cpu_affinity_list;
+  // The list too counts only from a queue's next connect.
+  if (listed && !files.settings().at(*listed).cpus().empty()) return;
+  predict_workers(kernel, snapshot);
+}
+
+}  // namespace nvmebalance::reading

@@ -1,0 +1,100 @@
+#include "discover/recheck.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "discover/irq/irqbalance.hpp"
+#include "discover/nvme/probe_store.hpp"
+
+namespace nvmebalance {
+namespace {
+
+std::string irqbalance_summary(const Snapshot& snapshot) {
+  const Irqbalance& irqbalance = snapshot.irqbalance;
+  return fmt::format("{} {} {}", irqbalance.pid, irqbalance.banned_cpus.list(),
+                     irqbalance.bans ? snapshot.settings.at(*irqbalance.bans).value : "unknown");
+}
+
+bool file_holds(const Root& root, SettingKind kind, const std::string& path, const std::string& value) {
+  const auto text = root.read(path);
+  return text && (trim(*text) == value || value_from_file(kind, *text, path) == value);
+}
+
+}  // namespace
+
+std::string read_outline(const Root& root) {
+  std::string outline;
+  const auto add_file = [&](const std::string& path) { outline += root.read(path).value_or("") + '\n'; };
+  const auto names_in = [&](const char* path) { return root.list(path).value_or(std::vector<std::string>{}); };
+
+  for (const char* path :
+       {"/sys/devices/system/cpu/online", "/sys/devices/system/cpu/isolated", "/sys/fs/cgroup/cpuset.cpus.isolated",
+        "/proc/irq/default_smp_affinity", "/sys/devices/virtual/workqueue/cpumask"}) {
+    add_file(path);
+  }
+  for (const std::string& name : names_in("/sys/class/nvme")) {
+    outline += name;
+    add_file(fmt::format("/sys/class/nvme/{}/state", name));
+  }
+  for (const std::string& name : names_in("/sys/block")) outline += name.starts_with("nvme") ? name : "";
+  for (const std::string& name : names_in(probe_directory)) add_file(fmt::format("{}/{}", probe_directory, name));
+  return outline;
+}
+
+Recheck::Recheck(const Snapshot& snapshot, std::string outline, const std::set<SettingId>& held,
+                 const std::set<SettingId>& refused)
+    : outline_{std::move(outline)},
+      irqbalance_{irqbalance_summary(snapshot)},
+      irqbalance_pid_{snapshot.irqbalance.pid} {
+  std::set<SettingId> managed = refused;
+  for_each_vector(snapshot, [&](const Vector& vector) {
+    if (!vector.affinity) return;
+    const Setting& mask = snapshot.settings.at(*vector.affinity);
+    if (vector.managed == true) {
+      managed.insert(*vector.affinity);
+    } else if (!vector.effective.empty() && !mask.cpus().intersects(vector.effective)) {
+      moving_.push_back({SettingKind::IrqAffinity,
+                         fmt::format("/proc/irq/{}/effective_affinity_list", number(vector.irq)),
+                         vector.effective.list()});
+    }
+  });
+
+  for (const auto& [address, function] : snapshot.pci.functions) {
+    const auto is_it = [&wanted = address](const auto& nic) { return nic.second.pci_address == wanted; };
+    if (function.reported_node && (function.is_nvme() || std::ranges::any_of(snapshot.nics, is_it))) {
+      settings_.push_back({{}, function.path + "/numa_node", std::to_string(*function.reported_node)});
+    }
+  }
+  for (const auto& [name, nic] : snapshot.nics) {
+    if (!nic.state.empty()) settings_.push_back({{}, fmt::format("/sys/class/net/{}/operstate", name), nic.state});
+  }
+  for (const auto& [id, setting] : snapshot.settings) {
+    if (setting.path && !managed.contains(id)) settings_.push_back({id.kind, *setting.path, setting.value});
+    if (setting.thread && held.contains(id)) {
+      threads_.push_back({id.kind, fmt::format("/proc/{}/status", *setting.thread),
+                          fmt::format("Cpus_allowed_list:\t{}\n", setting.value)});
+    }
+  }
+}
+
+bool Recheck::still_holds(const Root& root) const {
+  const auto holds = [&](const Expected& file) { return file_holds(root, file.kind, file.path, file.value); };
+  const auto stays = [&](const Expected& thread) {
+    return mentions(root.read(thread.path).value_or(""), thread.value);
+  };
+  Snapshot fresh;
+  read_irqbalance(root, irqbalance_pid_, fresh);
+  return irqbalance_summary(fresh) == irqbalance_ && read_outline(root) == outline_ &&
+         std::ranges::all_of(settings_, holds) && std::ranges::all_of(threads_, stays);
+}
+
+bool Recheck::has_a_move_landed(const Root& root) const {
+  return std::ranges::any_of(moving_, [&](const Expected& file) {
+    const auto text = root.read(file.path);
+    return text && value_from_file(file.kind, *text) != file.value;
+  });
+}
+
+}  // namespace nvmebalance

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "fs/root.hpp"
+#include "model/snapshot.hpp"
+
+namespace nvmebalance {
+
+// The few host-wide facts that a snapshot rests on and that change with no event, as text to compare.
+[[nodiscard]] std::string read_outline(const Root& root);
+
+// Tells whether a snapshot still holds, from only the files that somebody can write.
+class Recheck {
+ public:
+  Recheck() = default;
+  // `outline` is from just before the snapshot, so that nothing slips between the two.
+  Recheck(const Snapshot& snapshot, std::string outline, const std::set<SettingId>& held,
+          const std::set<SettingId>& refused);
+
+  [[nodiscard]] std::size_t files() const { return settings_.size() + threads_.size(); }
+  [[nodiscard]] bool still_holds(const Root& root) const;
+  // A vector takes its new mask only with its next interrupt.
+  [[nodiscard]] bool has_a_move_landed(const Root& root) const;
+
+ private:
+  struct Expected {
+    SettingKind kind{};
+    std::string path, value;
+  };
+
+  std::string outline_;
+  std::string irqbalance_;
+  int irqbalance_pid_ = 0;
+  std::vector<Expected> settings_, threads_, moving_;
+};
+
+}  // namespace nvmebalance

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <memory>
+
+#include "base/allowance.hpp"
+#include "observe/observer.hpp"
+#include "plan/plan.hpp"
+
+namespace nvmebalance {
+
+// Runs the observer as little as will do. Between full looks it only glances at the submitters, for a tenth of the
+// time or less, to learn whether the last look still holds.
+class SamplingScheduler {
+ public:
+  enum class Need { Nothing, Figures, Decisions };
+
+  // Samples for a decision come this fast.
+  static constexpr Duration close_interval{500};
+
+  explicit SamplingScheduler(std::unique_ptr<Observer> observer) : observer_{std::move(observer)} {}
+
+  // With each new snapshot.
+  void watch(const Snapshot& snapshot, Time now) { observer_->watch(snapshot, now, attention_); }
+  // At the start of a pass. Returns whether `activity` is new.
+  bool sample(const Snapshot& snapshot, Time now);
+  // At its end: decides what to watch until the next.
+  void go_on(const Snapshot& snapshot, Need need, bool must_look, Time now);
+  [[nodiscard]] Duration pause(Duration interval) const;
+
+  [[nodiscard]] ActivitySource source() const { return observer_->source(); }
+  [[nodiscard]] const Activity& activity() const { return activity_; }
+  [[nodiscard]] std::optional<Time> looked_at() const { return looked_at_; }
+  [[nodiscard]] bool is_looking() const { return attention_ == Attention::All; }
+
+ private:
+  // Counters cost the same however they are read.
+  [[nodiscard]] bool can_glance() const { return source() == ActivitySource::Bpf; }
+
+  // Without requests an attached program costs nothing, and attaching it again would.
+  [[nodiscard]] bool is_quiet() const { return latest_rate_ < least_busy_rate; }
+
+  std::unique_ptr<Observer> observer_;
+  Activity activity_;
+  Attention attention_ = Attention::All;
+  Need need_ = Need::Decisions;
+  bool is_curious_ = false;
+  double latest_rate_ = 0;  // of all controllers, by the latest look or glance
+  std::optional<Time> looked_at_;
+  Time sample_began_at_;
+  Allowance curiosity_{40, std::chrono::seconds{10}};  // for a load that never holds still
+};
+
+}  // namespace nvmebalance

@@ -1,0 +1,64 @@
+#include "engine/snapshot_cache.hpp"
+
+#include <algorithm>
+
+#include "discover/irq/irqbalance.hpp"
+
+namespace nvmebalance {
+namespace {
+
+// Both waits grow with the host, so that a large one costs little more than a small one.
+constexpr Duration unchecked_for_each_file{50};
+constexpr Duration least_unchecked = std::chrono::seconds{10};
+constexpr Duration most_unchecked = std::chrono::seconds{25};
+constexpr Duration unread_for_each_setting = std::chrono::seconds{1};
+constexpr Duration least_unread = std::chrono::seconds{28};
+// A directory sends no events, so one that is cheap to read is read at every pass.
+constexpr std::size_t most_settings_of_a_small_directory = 500;
+// A drive may have no namespace for good, and irqbalance no socket.
+constexpr Duration longest_settling = std::chrono::seconds{30};
+
+}  // namespace
+
+void SnapshotCache::note_reading() {
+  outline_ = read_outline(root_);
+  irqbalance_sockets_ = irqbalance_sockets(root_);
+}
+
+void SnapshotCache::note_read(const Snapshot& snapshot, const JournalState& journal, Time now) {
+  expired_ = !root_.is_live() && snapshot.settings.size() <= most_settings_of_a_small_directory;
+  checked_at_ = now;
+  read_again_at_ = now + std::max(unread_for_each_setting * std::ssize(snapshot.settings), least_unread);
+  recheck_ = {snapshot, std::move(outline_), journal.settings(), journal.refused};
+
+  std::map<std::string, Time> unsettled;
+  const auto note = [&](const std::string& what) {
+    const auto known = unsettled_since_.find(what);
+    unsettled[what] = known == unsettled_since_.end() ? now : known->second;
+  };
+  if (snapshot.irqbalance.running && !snapshot.irqbalance.bans)
+    note("irqbalance " + std::to_string(snapshot.irqbalance.pid));
+  for (const Controller& controller : snapshot.controllers) {
+    if (controller.name.empty()) continue;
+    if (!controller.is_live() || controller.disks.empty()) note(controller.key + (controller.is_live() ? " live" : ""));
+  }
+  unsettled_since_ = std::move(unsettled);
+}
+
+bool SnapshotCache::has_expired(Time now) {
+  if (expired_ || now >= read_again_at_ || is_settling(now) || irqbalance_sockets(root_) != irqbalance_sockets_) {
+    return true;
+  }
+  const Duration wait = unchecked_for_each_file * static_cast<Duration::rep>(recheck_.files());
+  if (now - checked_at_ < std::clamp(wait, least_unchecked, most_unchecked)) return false;
+  checked_at_ = now;
+  expired_ = !recheck_.still_holds(root_);
+  return expired_;
+}
+
+bool SnapshotCache::is_settling(Time now) const {
+  return std::ranges::any_of(unsettled_since_,
+                             [&](const auto& entry) { return now - entry.second < longest_settling; });
+}
+
+}  // namespace nvmebalance

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+
+#include "base/time.hpp"
+#include "discover/recheck.hpp"
+#include "history/reconcile.hpp"
+
+namespace nvmebalance {
+
+// Reading the machine is the dearest part of a pass. This tells when the last reading will no longer do.
+class SnapshotCache {
+ public:
+  explicit SnapshotCache(const Root& root) : root_{root} {}
+
+  void note_event() { expired_ = true; }
+  // One before each reading, and one after it.
+  void note_reading();
+  void note_read(const Snapshot& snapshot, const JournalState& journal, Time now);
+
+  // Now and then this looks at the files that others can write.
+  [[nodiscard]] bool has_expired(Time now);
+  // It has, without a look.
+  [[nodiscard]] bool is_spent() const { return expired_; }
+  [[nodiscard]] bool has_a_move_landed() const { return recheck_.has_a_move_landed(root_); }
+  // Something is half-way, and no event may tell when it is done.
+  [[nodiscard]] bool is_settling(Time now) const;
+
+ private:
+  const Root& root_;
+  bool expired_ = true;
+  Time read_again_at_, checked_at_;
+  std::string outline_;
+  Recheck recheck_;
+  std::set<int> irqbalance_sockets_;
+  std::map<std::string, Time> unsettled_since_;
+};
+
+}  // namespace nvmebalance

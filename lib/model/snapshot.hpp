@@ -1,0 +1,163 @@
+#pragma once
+
+#include <algorithm>
+#include <concepts>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "model/pci.hpp"
+#include "model/processors.hpp"
+#include "model/setting.hpp"
+
+namespace nvmebalance {
+
+// A SettingId in these structs is a key of Snapshot::settings. An empty optional means that the host lacks the lever.
+
+struct Vector {
+  IrqId irq{};
+  std::optional<SettingId> affinity;
+  CpuSet effective;              // where it fires; may be unknown (empty), and lags behind a move
+  std::optional<bool> managed;   // as far as that shows without a write
+  bool foreign_sharers = false;  // another device's handler is on the same IRQ
+  std::optional<SettingId> thread;
+};
+
+struct Queue {
+  QueueId id{};
+  CpuSet cpus;  // those that submit into it, offline ones too; empty for the admin queue or if none do
+  // None for a poll queue and for TCP. Queues that share an IRQ hold equal Vectors, named after the highest qid.
+  std::optional<Vector> vector;
+  bool polled = false;
+
+  // TCP with a bound workqueue: the worker's CPU, from the io_cpu file or else by the kernel's rule.
+  std::optional<CpuId> worker;
+  std::optional<SettingId> io_cpu;
+};
+
+// A namespace as one controller carries it: under native multipath, the hidden path disk.
+struct Disk {
+  std::string name;                     // "nvme0n1" or "nvme0c0n1"
+  std::string path;                     // its directory in sysfs
+  std::string head;                     // the disk that applications open
+  std::optional<std::uint32_t> device;  // as tracepoints give it: major << 20 | minor
+  std::optional<SettingId> rq_affinity;
+};
+
+struct Socket {
+  std::string local_address;
+  unsigned local_port = 0;
+};
+
+struct Connection {
+  std::string traddr, trsvcid, host_traddr, host_iface, source_address, hostnqn, hostid;
+  // What else `nvme connect` needs to make this connection again, one argument each: "--ctrl-loss-tmo=60".
+  std::vector<std::string> options;
+  bool has_secrets = false;                // it authenticates, and keys are never printed
+  std::string interface;                   // the one that the route uses, "bond0.100"; empty if unknown
+  std::vector<std::string> ports;          // the NICs below it, keys of Snapshot::nics
+  std::vector<Socket> sockets;             // those to its target's address and port, which controllers may share
+  std::optional<unsigned> queues_granted;  // the target's limit, where the host can tell that it was reached
+};
+
+struct Controller {
+  std::string name;       // "nvme0"; empty for a PCI function that the nvme driver does not have
+  std::string transport;  // "pcie", "tcp", or another that we only list
+  std::string address;    // "0000:3b:00.0", or the fabrics address file
+  std::string key;        // names it across resets and reconnects: the PCI address, or name and target
+  std::string path;       // its directory in sysfs
+  std::string serial, model, nqn;
+  std::string state;      // "live", "resetting", ...; empty if the files do not say
+  std::string subsystem;  // "nvme-subsys0"
+  std::string iopolicy;   // the subsystem's
+  std::optional<int> reported_node;
+  std::optional<NodeId> probed_node;  // what `probe` found for this very drive
+  bool behind_vmd = false;            // its interrupts arrive through the vectors of an Intel VMD bridge
+  bool admin_only = false;            // it has no I/O queue by design, as a discovery controller
+  std::vector<Queue> queues;          // by qid, with the admin queue if it has a vector
+  std::vector<Disk> disks;
+  std::optional<Connection> connection;  // TCP
+
+  [[nodiscard]] bool is_live() const { return !name.empty() && (state.empty() || state == "live"); }
+  [[nodiscard]] const std::string& label() const { return name.empty() ? address : name; }
+};
+
+struct NicVector {
+  Vector vector;
+  // The queues that it serves, if they exist. A vector with neither is for control or is left over.
+  std::optional<unsigned> receive_queue, transmit_queue;
+};
+
+struct ReceiveQueue {
+  std::optional<SettingId> rps, rfs_flows;
+};
+
+// An interface with none below it.
+struct Nic {
+  std::string name;
+  std::string pci_address;  // empty if it is not a PCI device
+  std::string state;        // "up", "down", ...; empty if the files do not say
+  std::optional<int> reported_node;
+  std::optional<NodeId> irq_node;  // what /proc/irq says of its movable vectors: a hint only
+  bool is_loopback = false;
+  std::vector<NicVector> vectors;
+  std::vector<ReceiveQueue> receive_queues;
+  std::map<unsigned, SettingId> xps;  // by transmit queue
+};
+
+// The nvme_tcp module's workqueue, which all TCP controllers share.
+struct TcpWorkers {
+  bool unbound = false;
+  bool can_be_unbound = false;  // the module has the wq_unbound parameter
+  std::optional<SettingId> cpus, scope, strict;
+  std::optional<CpuSet> host_limit;  // the mask of all unbound work
+  std::optional<SettingId> cpu_affinity_list;
+};
+
+struct Irqbalance {
+  bool running = false;
+  std::optional<SettingId> bans;  // none if it has no socket, or does not answer us
+  int pid = 0;
+  bool unresponsive = false;  // it has a socket but is not listening just now, as for one interval after each rescan
+  CpuSet banned_cpus;
+};
+
+// The machine at one moment, as plain data.
+struct Snapshot {
+  Processors processors;
+  PciTree pci;
+  std::vector<Controller> controllers;  // nvme2 before nvme10; unbound functions last
+  std::map<std::string, Nic> nics;      // those that carry NVMe-TCP, or that we were asked to read
+  TcpWorkers tcp_workers;
+  std::optional<SettingId> rfs_table;
+  std::set<SettingId> rfs_queues;   // those with RFS switched on; of a NIC that is not in `nics`, only its first
+  bool forced_irq_threads = false;  // threadirqs or PREEMPT_RT, where rq_affinity does nothing
+  // Before 6.5, a queue with one CPU ends its requests wherever its handler runs, whatever rq_affinity says.
+  bool lone_cpu_queues_end_inline = false;
+  Irqbalance irqbalance;
+  Settings settings;
+  std::vector<Error> warnings;  // at most one for each device
+
+  // Null for a setting of a NIC or of the host, and if its controller has gone.
+  [[nodiscard]] const Controller* controller_of(const SettingId& id) const {
+    const auto found = std::ranges::find(controllers, id.device, &Controller::key);
+    return found == controllers.end() ? nullptr : &*found;
+  }
+};
+
+// Those of controllers and of NICs. One that queues share comes once for each of them.
+void for_each_vector(std::convertible_to<Snapshot> auto& snapshot, const auto& visit) {
+  for (auto& controller : snapshot.controllers) {
+    for (auto& queue : controller.queues) {
+      if (queue.vector) visit(*queue.vector);
+    }
+  }
+  for (auto& [name, nic] : snapshot.nics) {
+    for (auto& entry : nic.vectors) visit(entry.vector);
+  }
+}
+
+}  // namespace nvmebalance

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <vector>
+
+#include "plan/positions.hpp"
+
+namespace nvmebalance {
+
+// What only an operator can do.
+struct AdviceList {
+  std::vector<Advice> remedies;  // placement is short of right without them
+  std::vector<Advice> remarks;   // other causes that somebody with slow I/O would chase
+};
+
+// Below this, the locality that a plan leaves calls for a remedy.
+constexpr double good_locality = 0.85;
+
+void advise_on_pcie(const PlanContext& context, const DesiredState& desired, const ControllerView& view,
+                    const Locality& planned, AdviceList& advice_list);
+void advise_on_tcp(const PlanContext& context, const DesiredState& desired, const ControllerView& view,
+                   const Locality& planned, AdviceList& advice_list);
+// For any transport: the policy, other people's tuning, and who submits from where.
+void advise_on_use(const PlanContext& context, const DesiredState& desired, const ControllerView& view,
+                   const Locality& planned, AdviceList& advice_list);
+// What shows only across several TCP controllers.
+void advise_on_fabric(const PlanContext& context, const DesiredState& desired, AdviceList& advice_list);
+
+}  // namespace nvmebalance

@@ -1,0 +1,109 @@
+#include <fmt/core.h>
+
+#include "plan/advice/advice.hpp"
+
+namespace nvmebalance {
+namespace {
+
+// What stays wrong with a drive's vectors once the plan is carried out.
+struct Leftovers {
+  CpuSet served_by_managed;  // the CPUs that a managed vector with remote submitters is near to
+  CpuSet served_by_shared;   // the same for one that could move, but that several nodes submit to
+  bool lacks_thread = false;
+  CpuSet barred;  // CPUs that are not allowed, on which managed vectors fire though their queues have others
+};
+
+Leftovers leftovers_of(const PlanContext& context, const DesiredState& desired, const ControllerView& view) {
+  const Positions planned{context, desired, When::Planned};
+  Leftovers left;
+  for (const QueueLoad& load : view.queues) {
+    if (load.is_admin() || !load.queue->vector) continue;
+    const Vector& vector = *load.queue->vector;
+    const bool is_managed = desired.is_managed(vector) == true;
+    if (is_managed && load.cpus.intersects(view.allowed_for_irqs)) {
+      left.barred |= (vector.effective & context.processors.online) - view.allowed_for_irqs;
+    }
+
+    if (!load.is_busy() || load.submitted.empty()) continue;
+    const CpuRates handler = planned.handler(view, load);
+    if (handler.empty()) continue;
+    const NodeShares submitters = context.shares(load.submitted);
+    if (overlap(submitters, context.shares(handler)) >= good_locality) continue;
+    const CpuSet near = context.nearest(context.processors.online, cpus_of(handler));
+    const CpuSet better = load.cpus & near;
+    if (!leader(submitters, good_locality)) {
+      left.served_by_shared |= better;
+    } else if (is_managed) {
+      left.served_by_managed |= better;
+      left.lacks_thread |= !vector.thread;
+    }
+  }
+  return left;
+}
+
+void advise_on_link(const PlanContext& context, const Controller& controller, AdviceList& advice_list) {
+  const auto function = context.snapshot.pci.functions.find(controller.address);
+  if (function == context.snapshot.pci.functions.end()) return;
+  const auto& link = function->second.link;
+  const auto& best = function->second.best_link;
+  if (!link || !best || (link->gigatransfers >= best->gigatransfers && link->lanes >= best->lanes)) return;
+  advice_list.remarks.push_back(
+      {controller.label(), "slow-link",
+       fmt::format("The PCIe link runs at {} GT/s x{}, and the drive is rated for {} GT/s x{}. No "
+                   "placement makes up for that: check the slot, the cable and the firmware.",
+                   link->gigatransfers, link->lanes, best->gigatransfers, best->lanes)});
+}
+
+}  // namespace
+
+void advise_on_pcie(const PlanContext& context, const DesiredState& desired, const ControllerView& view,
+                    const Locality& planned, AdviceList& advice_list) {
+  const Controller& controller = *view.controller;
+  advise_on_link(context, controller, advice_list);
+  if (!view.is_placeable()) return;
+  const bool falls_short = planned.overall.value_or(1) < good_locality;
+  if (controller.behind_vmd) {
+    (falls_short ? advice_list.remedies : advice_list.remarks)
+        .push_back(
+            {controller.name, "vmd",
+             "Its interrupts arrive through an Intel VMD bridge, whose vectors each serve several drives, so they "
+             "are left alone. To give the drive its own, turn off VMD or its MSI remapping in the firmware."});
+    return;
+  }
+
+  const Leftovers left = leftovers_of(context, desired, view);
+  if (falls_short && !left.served_by_managed.empty()) {
+    Advice advice{
+        controller.name, "managed-vector-remote",
+        fmt::format("The kernel manages a vector that fires on another node than its submitters, and it cannot "
+                    "be moved. Run the load on CPUs {}.",
+                    left.served_by_managed.list())};
+    if (left.lacks_thread) {
+      advice.text +=
+          " Or give each vector a thread, which can be moved, at the cost of a wake-up for each interrupt: run "
+          "this, rebuild the initramfs and reboot.";
+      advice.command = "echo 'options nvme use_threaded_interrupts=1' > /etc/modprobe.d/nvme-threaded.conf";
+    }
+    advice_list.remedies.push_back(std::move(advice));
+  }
+  if (falls_short && !left.served_by_shared.empty()) {
+    advice_list.remedies.push_back(
+        {controller.name, "too-few-queues",
+         fmt::format("Several nodes submit to one queue, and its vector can be on only one. Run the "
+                     "load on CPUs {}, or give the drive more queues: lower nvme.write_queues and "
+                     "nvme.poll_queues if they are set.",
+                     left.served_by_shared.list())});
+  }
+  if (left.barred.empty()) return;
+  // Reserving CPUs is known not to bind managed vectors, so that alone is no fault.
+  (view.allowed.covers(left.barred) ? advice_list.remarks : advice_list.remedies)
+      .push_back(
+          {controller.name, "managed-vector-on-barred-cpu",
+           fmt::format(
+               "Vectors that the kernel manages fire on CPUs {}, which are not allowed, and cannot be moved. It "
+               "avoids CPUs only by the boot option isolcpus=managed_irq,{}. If isolcpus is set already, add to its "
+               "flags and CPUs; where it has no flag, write isolcpus=domain,managed_irq.",
+               left.barred.list(), (context.processors.online - view.allowed_for_irqs).list())});
+}
+
+}  // namespace nvmebalance

@@ -1,0 +1,123 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "plan/advice/advice.hpp"
+#include "plan/locality.hpp"
+#include "plan/stages.hpp"
+
+namespace nvmebalance {
+namespace {
+
+class WorkerAdviser {
+ public:
+  WorkerAdviser(const PlanContext& context, const DesiredState& desired, const ControllerView& view,
+                AdviceList& advice_list)
+      : context_{context}, desired_{desired}, view_{view}, controller_{*view.controller}, advice_list_{advice_list} {
+    const Positions planned{context, desired, When::Planned};
+    for (const QueueLoad& load : view.queues) {
+      if (load.is_admin()) continue;
+      ++queues_;
+      const CpuSet worker = cpus_of(planned.handler(view, load));
+      if (load.is_busy()) workers_ |= worker;
+      beside_worker_ |= load.cpus & context.nearest(context.processors.online, worker);
+    }
+  }
+
+  void advise() {
+    const TcpWorkers& workers = context_.snapshot.tcp_workers;
+    const bool has_io_cpu =
+        std::ranges::any_of(controller_.queues, [](const Queue& queue) { return queue.io_cpu.has_value(); });
+    if (workers.unbound || (has_io_cpu && context_.policy.irreversible)) {
+      if (!leader(context_.shares(view_.submitted), good_locality)) {
+        const auto most = leader(context_.shares(view_.submitted));
+        beside_worker_ = most ? context_.nearest(view_.allowed, *most) : CpuSet{};
+        more_queues("Several nodes submit to one queue, and its worker can be on only one.");
+      }
+      return;
+    }
+    if (workers.cpu_affinity_list && desired_.is_claimed(*workers.cpu_affinity_list)) {
+      return give("reconnect",
+                  "The worker takes its CPU from cpu_affinity_list only when it connects. This stalls I/O briefly.",
+                  "nvme reset " + shell_word("/dev/" + controller_.name));
+    }
+
+    const std::string problem = fmt::format("The worker is remote: the kernel binds it to CPU{} {}.",
+                                            workers_.size() > 1 ? "s" : "", workers_.list());
+    more_queues(problem);
+    if (has_io_cpu) {
+      give("allow-io-cpu",
+           "This kernel can move a queue's worker, but never takes that choice back. To let us, set irreversible: "
+           "true.");
+    } else if (workers.can_be_unbound) {
+      give("unbound-workqueue",
+           "With an unbound workqueue the worker can follow the load, however few the queues. That costs the inline "
+           "send, a little latency at low queue depth, for all NVMe-TCP controllers. It takes effect at the next boot.",
+           "echo 'options nvme_tcp wq_unbound=Y' > /etc/modprobe.d/nvme-tcp-unbound.conf");
+    }
+  }
+
+ private:
+  void give(std::string id, std::string text, std::optional<std::string> command = {}) {
+    advice_list_.remedies.push_back({controller_.name, std::move(id), std::move(text), std::move(command)});
+  }
+
+  void more_queues(const std::string& problem) {
+    const Connection& connection = *controller_.connection;
+    const std::size_t cpus = context_.processors.online.size();
+    const std::string run_beside = beside_worker_.empty() || beside_worker_ == context_.processors.online
+                                       ? "run the application on one node"
+                                       : fmt::format("run the application on CPUs {}", beside_worker_.list());
+    if (connection.queues_granted) {
+      return give("target-caps-queues", fmt::format("{} The target says that it grants no more I/O queues than {}, so "
+                                                    "{}. Or raise its limit, and connect without --nr-io-queues.",
+                                                    problem, *connection.queues_granted, run_beside));
+    }
+    if (queues_ >= cpus)
+      return give("worker-remote", fmt::format("{} More queues would not help, so {}.", problem, run_beside));
+    // No command: a controller cannot gain queues without a disconnect, which takes its disks from under their users.
+    give("too-few-queues",
+         fmt::format("{0} With one I/O queue for each CPU, {1} instead of {2}, it runs on the submitter's own. Ask for "
+                     "them where this host's connections are set up (--nr-io-queues={1}); they come with the next "
+                     "connect, and take a socket each. The target may grant no more, and then {3}.",
+                     problem, cpus, queues_, run_beside));
+  }
+
+  const PlanContext& context_;
+  const DesiredState& desired_;
+  const ControllerView& view_;
+  const Controller& controller_;
+  AdviceList& advice_list_;
+  std::size_t queues_ = 0;
+  CpuSet workers_;        // of the busy queues
+  CpuSet beside_worker_;  // the CPUs whose own queue has its worker on their node
+};
+
+}  // namespace
+
+void advise_on_tcp(const PlanContext& context, const DesiredState& desired, const ControllerView& view,
+                   const Locality& planned, AdviceList& advice_list) {
+  if (!view.is_placeable() || !view.controller->connection || !view.is_busy()) return;
+  const Positions positions{context, desired, When::Planned};
+  const auto goal = [&](const QueueLoad& load) { return worker_goal(context, view, load); };
+  const auto worker = [&](const QueueLoad& load) { return positions.handler(view, load); };
+  const auto local = planned.parts.at(Part::Worker);
+  if (view.strategy == Strategy::Submitters ? local.value_or(1) < good_locality
+                                            : local && shortfall(context, view, goal, worker) > notable_shortfall) {
+    WorkerAdviser{context, desired, view, advice_list}.advise();
+  }
+
+  CpuSet barred;
+  for (const QueueLoad& load : view.queues) {
+    if (load.is_busy()) barred |= cpus_of(worker(load)) - view.allowed;
+  }
+  if (barred.empty()) return;
+  advice_list.remarks.push_back(
+      {view.controller->name, "worker-on-barred-cpu",
+       fmt::format("Its worker runs on CPUs {}, which are not allowed for it: {}.", barred.list(),
+                   context.snapshot.tcp_workers.unbound ? "all NVMe-TCP controllers share one mask"
+                                                        : "the kernel binds it there")});
+}
+
+}  // namespace nvmebalance

@@ -1,0 +1,148 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "plan/advice/advice.hpp"
+
+namespace nvmebalance {
+namespace {
+
+// A kernel thread that submits this much of a controller's I/O is worth naming.
+constexpr double notable_submitter = 0.25;
+
+void advise_on_policy(const PlanContext& context, const ControllerView& view, AdviceList& advice_list) {
+  const std::string& name = view.controller->label();
+  if (view.rule && view.rule->node && view.node.source != NodeSource::Policy) {
+    advice_list.remedies.push_back(
+        {name, "no-such-node",
+         fmt::format("Its rule names node {}, which this machine does not have.", number(*view.rule->node))});
+  }
+  const CpuSet& allowed = view.is_pcie() ? view.allowed_for_irqs : view.allowed;
+  if (allowed.empty() && !context.processors.online.empty()) {
+    advice_list.remedies.push_back(
+        {name, "no-allowed-cpu",
+         "Every CPU that it could use is offline, isolated, excluded or reserved, so it is left as it is. Check "
+         "exclude_cpus and its rule's cpus."});
+  }
+}
+
+bool has_yielded(const PlanContext& context, const DesiredState& desired, const ControllerView& view) {
+  std::vector<std::optional<SettingId>> settings;
+  for (const Queue& queue : view.controller->queues) {
+    settings.push_back(queue.io_cpu);
+    if (!queue.vector || queue.cpus.empty()) continue;
+    settings.push_back(desired.is_managed(*queue.vector) == true ? queue.vector->thread : queue.vector->affinity);
+  }
+  for (const Disk& disk : view.controller->disks) settings.push_back(disk.rq_affinity);
+  if (view.is_tcp()) {
+    const TcpWorkers& workers = context.snapshot.tcp_workers;
+    settings.insert(settings.end(), {workers.cpus, workers.scope, workers.strict, workers.cpu_affinity_list});
+  }
+  return std::ranges::any_of(settings, [&](const auto& id) { return id && desired.is_yielded(*id); });
+}
+
+void advise_on_vetoes(const DesiredState& desired, const ControllerView& view, AdviceList& advice_list) {
+  const std::string& name = view.controller->name;
+  const auto veto = std::ranges::find_if(desired.vetoes(), [&](const auto& entry) {
+    return entry.second.controller == name || (entry.second.controller.empty() && view.is_tcp());
+  });
+  if (veto == desired.vetoes().end()) return;
+  const Slowdown& slowdown = veto->second.slowdown;
+  const std::string harm =
+      slowdown.of == Slowdown::Of::Latency
+          ? fmt::format("Under the same load, its latency was {:.0f}% higher", 100 * (slowdown.ratio - 1))
+          : fmt::format("It served {:.0f}% fewer requests a second", 100 * (1 - 1 / slowdown.ratio));
+  advice_list.remedies.push_back(
+      {name, "move-undone",
+       fmt::format("{} after a move, so the guard undid that. It tries again after {}, or when the load changes node. "
+                   "`nvmebalance trial` measures both placements, and guard: false keeps ours.",
+                   harm, to_string(veto->second.length))});
+}
+
+// A locality that stays low must never go without a word.
+void advise_on_shortfall(const PlanContext& context, const ControllerView& view, AdviceList& advice_list) {
+  const std::string& name = view.controller->name;
+  if (std::ranges::count(advice_list.remedies, name, &Advice::controller) > 0) return;
+  const CpuSet& allowed = view.is_pcie() ? view.allowed_for_irqs : view.allowed;
+  const auto is_shut = [&](const Node& node) {
+    return node.cpus.intersects(context.processors.online) && !node.cpus.intersects(allowed);
+  };
+  advice_list.remedies.push_back(
+      {name, "out-of-reach",
+       std::ranges::any_of(context.processors.nodes, is_shut)
+           ? fmt::format(
+                 "Only CPUs {} may finish its I/O, and the load is not on their node. Run it there, or allow more: see "
+                 "exclude_cpus, its rule, isolcpus, and the masks {} and {}.",
+                 allowed.list(), "/proc/irq/default_smp_affinity", "/sys/devices/virtual/workqueue/cpumask")
+           : "Its I/O finishes on another node than it is submitted on, and nothing that may be set here would clearly "
+             "help. plan --all shows where each queue's work runs, and why it stays."});
+}
+
+// Returns whether it named one.
+bool advise_on_kernel_threads(const PlanContext& context, const ControllerView& view, NodeId home,
+                              AdviceList& advice_list) {
+  const CpuSet near = context.nearest(context.processors.online - context.processors.isolated, home);
+  bool named = false;
+  for (const auto& [thread, rates] : view.activity->kernel_submitters) {
+    const auto node = leader(context.shares(rates));
+    if (total(rates) < notable_submitter * view.rate || !node || node == home || near.empty()) continue;
+    Advice advice{
+        view.controller->name, "kernel-submitter",
+        fmt::format("Much of its I/O is submitted on node {} by the kernel's {}, not by the application, so pinning "
+                    "the application does not move it. CPUs {} are nearer.",
+                    number(*node), printable(thread), near.list())};
+    if (thread == "writeback") {
+      advice.text += " This moves writeback there, for all disks.";
+      advice.command = fmt::format("echo {} > /sys/devices/virtual/workqueue/writeback/cpumask", near.mask());
+    }
+    advice_list.remarks.push_back(std::move(advice));
+    named = true;
+  }
+  return named;
+}
+
+// The node to submit from: that of a handler that cannot come to the submitters, or else the device's own.
+std::optional<NodeId> best_node_to_submit(const PlanContext& context, const DesiredState& desired,
+                                          const ControllerView& view, const Locality& planned) {
+  if (planned.overall.value_or(1) >= good_locality) return view.node.is_trusted() ? view.node.physical : std::nullopt;
+  return leader(context.shares(Positions{context, desired, When::Planned}.handlers(view)));
+}
+
+void advise_on_submitters(const PlanContext& context, const DesiredState& desired, const ControllerView& view,
+                          const Locality& planned, AdviceList& advice_list) {
+  const auto home = best_node_to_submit(context, desired, view, planned);
+  if (!home || context.processors.online_cpus_of(*home).empty()) return;
+  if (advise_on_kernel_threads(context, view, *home, advice_list)) return;
+
+  const auto node = leader(context.shares(view.submitted), good_locality);
+  if (!node || node == home || !view.node.is_trusted() || view.node.physical != home) return;
+  advice_list.remarks.push_back(
+      {view.controller->name, "remote-submitter",
+       fmt::format("The load runs on node {} and the device is on node {}, so its data crosses between "
+                   "them wherever the I/O finishes. That may or may not matter: measure it on CPUs {}.",
+                   number(*node), number(*home), context.processors.online_cpus_of(*home).list())});
+}
+
+}  // namespace
+
+void advise_on_use(const PlanContext& context, const DesiredState& desired, const ControllerView& view,
+                   const Locality& planned, AdviceList& advice_list) {
+  if (!view.is_ours() || !view.controller->is_live()) return;
+  advise_on_policy(context, view, advice_list);
+  advise_on_vetoes(desired, view, advice_list);
+  if (has_yielded(context, desired, view)) {
+    (planned.overall.value_or(1) < good_locality ? advice_list.remedies : advice_list.remarks)
+        .push_back(
+            {view.controller->name, "yielded",
+             "Somebody changed a setting of it after us, or banned a vector from irqbalance, so that is left to them. "
+             "A reload takes back the first, and takeover: true both."});
+  }
+  const bool awaits_load = view.is_tcp() && !view.is_busy();  // before which no lever is tried
+  if (view.strategy == Strategy::Submitters && !awaits_load && planned.overall.value_or(1) < good_locality) {
+    advise_on_shortfall(context, view, advice_list);
+  }
+  if (!view.submitted.empty()) advise_on_submitters(context, desired, view, planned, advice_list);
+}
+
+}  // namespace nvmebalance

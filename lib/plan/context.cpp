@@ -1,0 +1,167 @@
+#include "plan/context.hpp"
+
+#include <algorithm>
+#include <limits>
+
+namespace nvmebalance {
+namespace {
+
+// Below this lead, the node that submits most changes with the noise.
+constexpr double clear_lead = 0.7;
+
+// A CPU may be in several queues, one for reads and one for writes: their interrupts show which it uses.
+void share_out(const CpuRates& submitted, std::vector<QueueLoad>& loads) {
+  std::map<CpuId, std::vector<QueueLoad*>> queues_of;
+  for (QueueLoad& load : loads) {
+    if (load.is_admin() || load.queue->polled) continue;
+    for (const CpuId cpu : load.cpus) queues_of[cpu].push_back(&load);
+  }
+  const auto weight = [](const QueueLoad* load) { return total(load->handled) + 1; };
+  for (const auto& [cpu, rate] : submitted) {
+    double all = 0;
+    for (const QueueLoad* load : queues_of[cpu]) all += weight(load);
+    for (QueueLoad* load : queues_of[cpu]) load->submitted[cpu] = rate * weight(load) / all;
+  }
+}
+
+std::vector<QueueLoad> loads_of(const Controller& controller, const ControllerActivity& seen,
+                                const Processors& processors) {
+  std::vector<QueueLoad> loads;
+  loads.reserve(controller.queues.size());
+  for (const Queue& queue : controller.queues) {
+    QueueLoad& load = loads.emplace_back(QueueLoad{.queue = &queue, .cpus = queue.cpus & processors.online});
+    const auto found = seen.queues.find(queue.id);
+    if (found == seen.queues.end() || load.is_admin()) continue;
+    load.submitted = found->second.submitted;
+    load.handled = found->second.handled;
+    load.received = found->second.received;
+  }
+  if (seen.source == ActivitySource::Perf || seen.source == ActivitySource::Supposed) share_out(seen.submitted, loads);
+
+  for (QueueLoad& load : loads) {
+    load.rate = total(load.submitted);
+    if (seen.source == ActivitySource::Interrupts) {
+      // Interrupts tell which queue is busy, and so the submitters' node only if the queue has just one.
+      load.rate = total(load.handled);
+      if (!spans_nodes(processors, load.cpus)) load.submitted = evenly(load.cpus, load.rate);
+    }
+    if (load.rate <= 0) load.submitted.clear();
+  }
+  return loads;
+}
+
+void add_activity(ControllerView& view, const PlanContext& context) {
+  const auto found = context.activity.controllers.find(view.controller->name);
+  if (found != context.activity.controllers.end() && found->second.source != ActivitySource::None) {
+    view.activity = &found->second;
+  }
+  const ControllerActivity nothing;
+  const ControllerActivity& seen = view.activity ? *view.activity : nothing;
+  view.queues = loads_of(*view.controller, seen, context.processors);
+
+  view.submitted = seen.submitted;
+  view.rate = total(seen.submitted);
+  if (seen.source == ActivitySource::Interrupts) {
+    for (const QueueLoad& load : view.queues) {
+      view.rate += load.rate;
+      add(view.submitted, load.submitted);
+    }
+    const auto is_unknown = [](const QueueLoad& load) { return load.is_busy() && load.submitted.empty(); };
+    if (std::ranges::any_of(view.queues, is_unknown)) view.submitted.clear();
+    // They show nothing at all of a controller without vectors.
+    if (!view.is_pcie()) view.activity = nullptr;
+  }
+  if (!view.is_busy()) view.submitted.clear();
+}
+
+// None in a tie, or the lowest number would always win.
+std::optional<NodeId> sole_leader(const NodeShares& shares) {
+  const auto node = leader(shares);
+  const auto is_level = [&](const auto& entry) { return node && entry.second > shares.at(*node) - 1e-9; };
+  return std::ranges::count_if(shares, is_level) == 1 ? node : std::nullopt;
+}
+
+ControllerView view_of(const Controller& controller, const PlanContext& context) {
+  const Processors& processors = context.processors;
+  const Rule* rule = context.policy.rule_for(controller);
+  ControllerView view{.controller = &controller, .rule = rule};
+  view.strategy = rule && rule->strategy ? *rule->strategy : context.policy.strategy;
+
+  view.allowed = processors.online - processors.isolated - context.policy.exclude_cpus;
+  if (rule && rule->cpus) view.allowed &= *rule->cpus;
+  const TcpWorkers& workers = context.snapshot.tcp_workers;
+  if (view.is_tcp() && workers.unbound && workers.host_limit) view.allowed &= *workers.host_limit;
+  view.allowed_for_irqs = view.allowed - processors.reserved;
+
+  add_activity(view, context);
+
+  const NodeShares submitters = context.shares(view.submitted);
+  view.node = node_of(context.snapshot, controller, rule ? rule->node : std::nullopt);
+  view.effective_node = effective_node(view.node, sole_leader(submitters));
+  if (view.node.is_trusted() || submitters.empty() || leader(submitters, clear_lead)) {
+    view.home = view.effective_node;
+  }
+  return view;
+}
+
+// The members of `cpus` for which `distance` is least.
+CpuSet least_distant(const CpuSet& cpus, const auto& distance) {
+  CpuSet best;
+  double least = std::numeric_limits<double>::infinity();
+  for (const CpuId cpu : cpus) {
+    const double here = distance(cpu);
+    if (here < least) best = {};
+    if (here <= least) best.insert(cpu);
+    least = std::min(least, here);
+  }
+  return best;
+}
+
+}  // namespace
+
+PlanContext::PlanContext(const Snapshot& machine, const Activity& seen, const Policy& rules, const History& past,
+                         Time time)
+    : snapshot{machine},
+      processors{machine.processors},
+      activity{seen},
+      policy{rules},
+      history{past},
+      now{time},
+      distances{machine.processors} {
+  for (const Controller& controller : machine.controllers) views.push_back(view_of(controller, *this));
+}
+
+CpuSet PlanContext::allowed_in_common(std::span<const ControllerView* const> sharers) const {
+  CpuSet allowed;
+  for (const ControllerView* sharer : sharers) allowed |= sharer->allowed;
+  for (const Node& node : processors.nodes) {
+    CpuSet for_all = allowed & node.cpus;
+    for (const ControllerView* sharer : sharers) {
+      if (sharer->allowed.intersects(node.cpus)) for_all &= sharer->allowed;
+    }
+    if (!for_all.empty()) allowed = (allowed - node.cpus) | for_all;
+  }
+  return allowed;
+}
+
+CpuSet PlanContext::nearest(const CpuSet& allowed, const CpuSet& cpus) const {
+  std::map<std::optional<NodeId>, CpuId> one_of_each_node;
+  for (const CpuId cpu : cpus& processors.online) one_of_each_node.emplace(processors.node_of(cpu), cpu);
+  CpuSet near;
+  for (const auto& entry : one_of_each_node) {
+    near |= least_distant(
+        allowed, [&](CpuId cpu) { return std::max(distances.between(entry.second, cpu), Distances::same_node); });
+  }
+  return near;
+}
+
+CpuSet PlanContext::nearest(const CpuSet& allowed, NodeId node) const {
+  if (const CpuSet cpus = processors.online_cpus_of(node); !cpus.empty()) return nearest(allowed, cpus);
+  const Node* from = processors.find_node(node);
+  return least_distant(allowed, [&](CpuId cpu) {
+    const auto to = processors.node_of(cpu);
+    return from && to && from->distances.contains(*to) ? from->distances.at(*to) : std::numeric_limits<unsigned>::max();
+  });
+}
+
+}  // namespace nvmebalance

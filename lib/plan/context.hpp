@@ -1,0 +1,77 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "history/history.hpp"
+#include "model/snapshot.hpp"
+#include "plan/shares.hpp"
+#include "policy/policy.hpp"
+#include "topology/device_node.hpp"
+#include "topology/distance.hpp"
+
+namespace nvmebalance {
+
+// A queue with what was seen of it.
+struct QueueLoad {
+  const Queue* queue = nullptr;
+  CpuSet cpus;         // the online ones that submit into it
+  double rate = 0;     // requests a second
+  CpuRates submitted;  // empty if it is idle, or if not even their nodes are known
+  CpuRates handled, received;
+
+  [[nodiscard]] bool is_admin() const { return queue->id == QueueId{0}; }
+  [[nodiscard]] bool is_busy() const { return rate >= least_busy_rate; }
+};
+
+// A controller with what the policy says of it and what was seen of it.
+struct ControllerView {
+  const Controller* controller = nullptr;
+  const Rule* rule = nullptr;
+  const ControllerActivity* activity = nullptr;  // null if it was not watched
+
+  Strategy strategy{};
+  CpuSet allowed;           // for its workers and its receive path
+  CpuSet allowed_for_irqs;  // the same without those that are kept clear of interrupts
+
+  DeviceNode node;
+  std::optional<NodeId> effective_node;
+  std::optional<NodeId> home;  // the effective node, unless that rests on a narrow lead among the submitters
+
+  std::vector<QueueLoad> queues;  // one for each of Controller::queues
+  double rate = 0;
+  CpuRates submitted;  // empty if it is idle, or if they are unknown
+
+  [[nodiscard]] bool is_tcp() const { return controller->transport == "tcp" && !controller->admin_only; }
+  [[nodiscard]] bool is_pcie() const { return controller->transport == "pcie"; }
+  [[nodiscard]] bool is_busy() const { return rate >= least_busy_rate; }
+  // The policy leaves it in our care, though it may not be live just now.
+  [[nodiscard]] bool is_ours() const { return strategy != Strategy::Ignore && (is_pcie() || is_tcp()); }
+  [[nodiscard]] bool is_placeable() const { return is_ours() && controller->is_live() && !allowed.empty(); }
+};
+
+// The planner's input, with what all of its stages derive from it.
+struct PlanContext {
+  PlanContext(const Snapshot& machine, const Activity& seen, const Policy& rules, const History& past, Time time);
+
+  // The CPUs of `allowed` on the nodes of `cpus`; for a node that has none, those on the nearest that has.
+  [[nodiscard]] CpuSet nearest(const CpuSet& allowed, const CpuSet& cpus) const;
+  // The same for one node. One without CPUs goes by the firmware's distances.
+  [[nodiscard]] CpuSet nearest(const CpuSet& allowed, NodeId node) const;
+  // For a lever that they share. On each node: the CPUs that are allowed for all who may use it, or failing that for
+  // any.
+  [[nodiscard]] CpuSet allowed_in_common(std::span<const ControllerView* const> sharers) const;
+  [[nodiscard]] NodeShares shares(const CpuRates& rates) const { return by_node(processors, rates); }
+
+  const Snapshot& snapshot;
+  const Processors& processors;
+  const Activity& activity;
+  const Policy& policy;
+  const History& history;
+  Time now;
+  Distances distances;
+  std::vector<ControllerView> views;  // one for each of Snapshot::controllers
+};
+
+}  // namespace nvmebalance

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "plan/plan.hpp"
+
+namespace nvmebalance {
+
+// What a daemon's passes add to its History.
+
+// For each new sample of the activity, with the plan that was made from it.
+void learn_from_sample(History& history, const Snapshot& snapshot, const Activity& activity, const Plan& plan,
+                       Time now);
+// `snapshot` is from before the write.
+void learn_from_write(History& history, const Snapshot& snapshot, const Change& change, Time now);
+
+// A change has yet to last, or a move to be judged. Both take sample after sample.
+[[nodiscard]] bool needs_samples(const History& history, const Plan& plan, Time now);
+
+// The value that brings the work back to where it was before the change. For a vector that is the CPU that it fired
+// on: given its wide mask again, it would stay where we put it.
+[[nodiscard]] std::string value_to_undo(const Snapshot& snapshot, const Change& change);
+
+}  // namespace nvmebalance

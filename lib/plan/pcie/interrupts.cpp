@@ -1,0 +1,181 @@
+#include <algorithm>
+
+#include "plan/positions.hpp"
+#include "plan/stages.hpp"
+
+namespace nvmebalance {
+namespace {
+
+// A vector with the load of all the queues that it serves.
+struct VectorLoad {
+  const Vector* vector = nullptr;
+  bool serves_io = false;
+  CpuSet cpus;
+  double rate = 0;
+  CpuRates submitted;
+};
+
+std::map<IrqId, VectorLoad> vector_loads(const ControllerView& view) {
+  std::map<IrqId, VectorLoad> loads;
+  for (const QueueLoad& queue : view.queues) {
+    if (!queue.queue->vector) continue;
+    VectorLoad& load = loads[queue.queue->vector->irq];
+    load.vector = &*queue.queue->vector;
+    load.serves_io |= !queue.queue->cpus.empty();
+    load.cpus |= queue.cpus;
+    if (!queue.is_busy() || view.strategy == Strategy::Spread) continue;
+    load.rate += queue.rate;
+    add(load.submitted, queue.submitted);
+  }
+  return loads;
+}
+
+CpuSet narrowed(const CpuSet& cpus, const CpuSet& to) { return cpus.intersects(to) ? cpus & to : cpus; }
+
+class InterruptPlanner {
+ public:
+  InterruptPlanner(const PlanContext& context, const DesiredState& desired, const ControllerView& view)
+      : context_{context},
+        desired_{desired},
+        view_{view},
+        positions_{context, desired, When::Planned},
+        allowed_{view.allowed_for_irqs},
+        full_{context.history.pacing.cpus_without_free_vector(context.now)},
+        home_{view.home ? context.nearest(allowed_, *view.home) : CpuSet{}} {}
+
+  [[nodiscard]] bool can_move(const Vector& vector) const {
+    return view_.is_placeable() && desired_.may_change(vector.affinity) && desired_.is_managed(vector) != true &&
+           !vector.foreign_sharers && !view_.controller->behind_vmd;
+  }
+
+  [[nodiscard]] PlacementRequest vector_request(const VectorLoad& load) const {
+    PlacementRequest request = fixed(load, load.vector->affinity, positions_.of(*load.vector));
+    if (!can_move(*load.vector) || load.cpus.empty()) return request;
+
+    const CpuSet mask = positions_.cpus(request.setting);
+    if (is_resting(load, mask)) return request;
+    const CpuSet permitted = permitted_cpus(load);
+    Task& task = request.task;
+    task.candidates = (prefers_home(load, mask) ? narrowed(permitted, home_) : permitted) - full_;
+    task.freedom = is_probably_managed(load, mask) ? Task::Freedom::AcrossNodes : Task::Freedom::Free;
+    if (const auto fault = fault_of(load, mask, task.at, permitted)) {
+      task.freedom = Task::Freedom::Displaced;
+      request.reason = *fault;
+    }
+    return request;
+  }
+
+  // Where the kernel owns the vector, its thread can still go to the submitters.
+  [[nodiscard]] PlacementRequest thread_request(const VectorLoad& load) const {
+    const CpuSet mask = positions_.cpus(load.vector->thread);
+    PlacementRequest request = fixed(load, load.vector->thread, mask.size() == 1 ? mask : positions_.of(*load.vector));
+    if (!view_.is_placeable() || load.cpus.empty()) return request;
+    const bool is_held = desired_.held(*request.setting) != nullptr;
+    request.task.candidates = permitted_cpus(load);
+    if (is_held && !allowed_.covers(mask)) {
+      request.task.freedom = Task::Freedom::Displaced;
+      request.reason = Reason::CpuNotAllowed;
+    } else if (load.rate > 0) {
+      request.task.freedom = is_held ? Task::Freedom::Free : Task::Freedom::AcrossNodes;
+    }
+    return request;
+  }
+
+  // An admin vector, or one that no CPU submits to, matters only if it can fire on a CPU that is not allowed.
+  [[nodiscard]] std::optional<CpuSet> refuge_for(const Vector& vector) const {
+    const CpuSet at = positions_.of(vector);
+    if (!can_move(vector) || allowed_.covers(at) || (allowed_ - full_).empty()) return std::nullopt;
+    return narrowed(context_.nearest(allowed_ - full_, at), positions_.cpus(vector.affinity));
+  }
+
+ private:
+  [[nodiscard]] PlacementRequest fixed(const VectorLoad& load, const std::optional<SettingId>& setting,
+                                       CpuSet at) const {
+    return {.task = {.at = std::move(at), .rate = load.rate, .submitted = load.submitted},
+            .setting = setting,
+            .served = {&view_}};
+  }
+
+  // The queue's own CPUs, and stand-ins for submitters that may not take an interrupt.
+  [[nodiscard]] CpuSet permitted_cpus(const VectorLoad& load) const {
+    const CpuSet own = load.cpus & allowed_;
+    if (view_.strategy == Strategy::Device && !home_.empty()) return narrowed(home_, own);
+    if (own.empty()) return context_.nearest(allowed_, load.cpus);
+    const CpuSet barred = cpus_of(load.submitted) - allowed_;
+    const auto lacks_own_neighbour = [&](CpuId cpu) {
+      const auto nearest_of = [&](const CpuSet& cpus) {
+        return context_.distances.between(
+            cpu, std::ranges::min(cpus, {}, [&](CpuId other) { return context_.distances.between(cpu, other); }));
+      };
+      return nearest_of(allowed_) < nearest_of(own);
+    };
+    return std::ranges::any_of(barred, lacks_own_neighbour) ? own | context_.nearest(allowed_, barred) : own;
+  }
+
+  // On kernels that do not say, a mask that is exactly the queue's CPUs is nearly always the kernel's own work.
+  // Such a vector is worth a try only if it is on the wrong node.
+  [[nodiscard]] bool is_probably_managed(const VectorLoad& load, const CpuSet& mask) const {
+    return !desired_.is_managed(*load.vector) && mask == load.cpus && view_.strategy != Strategy::Spread;
+  }
+
+  [[nodiscard]] bool prefers_home(const VectorLoad& load, const CpuSet& mask) const {
+    return view_.strategy == Strategy::Submitters && load.rate <= 0 &&
+           (view_.node.is_trusted() || !is_probably_managed(load, mask));
+  }
+
+  // A vector that we brought to a load waits there for its return, or every pause would cost two writes.
+  [[nodiscard]] bool is_resting(const VectorLoad& load, const CpuSet& mask) const {
+    const JournalEntry* held = desired_.held(*load.vector->affinity);
+    if (!held || load.rate > 0 || mask.size() != 1 || !allowed_.covers(mask)) return false;
+    if (view_.strategy == Strategy::Device) return home_.empty() && held->reason == name_of(Reason::DeviceNode);
+    return view_.strategy == Strategy::Submitters && held->reason == name_of(Reason::FollowSubmitters) &&
+           (load.cpus.covers(mask) || context_.nearest(allowed_, load.cpus - allowed_).covers(mask));
+  }
+
+  [[nodiscard]] std::optional<Reason> fault_of(const VectorLoad& load, const CpuSet& mask, const CpuSet& at,
+                                               const CpuSet& permitted) const {
+    if (mask.empty() || !allowed_.covers(mask)) return Reason::CpuNotAllowed;
+    if (view_.strategy == Strategy::Device && !home_.empty() && !home_.covers(mask)) return Reason::DeviceNode;
+    if (!permitted.covers(mask)) return Reason::OutsideQueue;
+    if (prefers_home(load, mask) && !narrowed(permitted, home_).covers(at)) return Reason::DeviceNode;
+    if (load.rate <= 0 && at.size() > 1 && desired_.is_managed(*load.vector) == false) return Reason::OneCpu;
+    return std::nullopt;
+  }
+
+  const PlanContext& context_;
+  const DesiredState& desired_;
+  const ControllerView& view_;
+  Positions positions_;
+  const CpuSet& allowed_;
+  CpuSet full_;
+  CpuSet home_;
+};
+
+}  // namespace
+
+std::vector<PlacementRequest> interrupt_requests(const PlanContext& context, DesiredState& desired) {
+  std::vector<PlacementRequest> requests;
+  for (const ControllerView& view : context.views) {
+    if (!view.is_pcie()) continue;
+    const InterruptPlanner planner{context, desired, view};
+    for (const auto& [irq, load] : vector_loads(view)) {
+      const Vector& vector = *load.vector;
+      if (view.is_ours() || !view.controller->is_live()) {
+        desired.keep(vector.affinity);
+        desired.keep(vector.thread);
+      }
+      if (!load.serves_io) {
+        if (const auto refuge = planner.refuge_for(vector)) {
+          desired.want(vector.affinity, refuge->list(), Reason::CpuNotAllowed, {&view});
+        }
+      } else if (vector.thread && desired.is_managed(vector) == true) {
+        requests.push_back(planner.thread_request(load));
+      } else {
+        requests.push_back(planner.vector_request(load));
+      }
+    }
+  }
+  return requests;
+}
+
+}  // namespace nvmebalance

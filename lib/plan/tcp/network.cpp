@@ -1,0 +1,284 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "plan/locality.hpp"
+#include "plan/stages.hpp"
+#include "plan/tcp/nic_use.hpp"
+
+namespace nvmebalance {
+namespace {
+
+// The sizes that the kernel's scaling guide suggests for a busy server. Both are powers of two, as it rounds up.
+constexpr std::string_view flow_table_size = "32768";
+constexpr std::string_view flows_per_queue = "4096";
+
+// With less than this on one node, moving a whole queue there would take it away from other flows.
+constexpr double one_node_share = 0.85;
+
+bool is_set(const std::string& value) { return !value.empty() && value != "0"; }
+
+bool serves_a_queue(const NicVector& entry) { return entry.receive_queue || entry.transmit_queue; }
+
+class NicPlanner {
+ public:
+  NicPlanner(const PlanContext& context, DesiredState& desired, const Nic& nic, DesiredState::Views users)
+      : context_{context},
+        desired_{desired},
+        nic_{nic},
+        users_{std::move(users)},
+        allowed_{context.allowed_in_common(users_)} {
+    const Positions now{context, desired, When::Now};
+    const Positions planned{context, desired, When::Planned};
+    for (const ControllerView* user : users_) {
+      const auto goal = [&](const QueueLoad& load) {
+        // A worker that follows the network goes where we send that. One that cannot is where the network must go.
+        return context.snapshot.tcp_workers.unbound ? worker_goal(context, *user, load) : planned.handler(*user, load);
+      };
+      const auto receiver = [&](const QueueLoad& load) { return now.receiver(*user, load); };
+      const bool needs_no_load = goes_home_at_once(*user);
+      bool is_remote = shortfall(context, *user, goal, receiver) > notable_shortfall;
+      for (const QueueLoad& load : user->queues) {
+        const CpuRates where = load.is_busy() || needs_no_load ? goal(load) : CpuRates{};
+        if (where.empty()) continue;
+        add(goal_, where, std::max(load.rate, 1.0) / total(where));
+        goal_is_allowed_ &= user->allowed.covers(cpus_of(where));
+        is_remote |= needs_no_load && overlap(context.shares(where), context.shares(receiver(load))) < one_node_share;
+      }
+      if (is_remote) remote_.push_back(user);
+      excluded_ |= context.policy.exclude_cpus;
+      if (user->rule && user->rule->cpus) excluded_ |= context.processors.online - *user->rule->cpus;
+    }
+    excluded_ = excluded_ - allowed_;
+  }
+
+  [[nodiscard]] const DesiredState::Views& remote() const { return remote_; }
+
+  [[nodiscard]] bool is_tuned_by_others() const {
+    const auto is_theirs = [&](const std::optional<SettingId>& id, bool in_use) {
+      return id && (desired_.is_yielded(*id) || (in_use && !desired_.held(*id)));
+    };
+    return !context_.policy.takeover && std::ranges::any_of(nic_.receive_queues, [&](const ReceiveQueue& queue) {
+      return is_theirs(queue.rps, !desired_.present(queue.rps).empty()) ||
+             is_theirs(queue.rfs_flows, is_set(desired_.present(queue.rfs_flows)));
+    });
+  }
+
+  [[nodiscard]] bool needs_steering() const {
+    const auto is_its = [&](const auto& held) { return held.first.device == nic_.name; };
+    return !remote_.empty() || std::ranges::any_of(context_.history.journal.held, is_its) ||
+           std::ranges::any_of(nic_.vectors, [&](const NicVector& entry) { return must_leave(entry); });
+  }
+
+  // What we set stays, but never on a CPU that has since been barred.
+  void keep() {
+    keep_vectors();
+    for (const auto& [queue, xps] : nic_.xps) desired_.keep(xps);
+    for (const ReceiveQueue& queue : nic_.receive_queues) {
+      keep_if_allowed(queue.rps, allowed_);
+      desired_.keep(queue.rfs_flows);
+      if (queue.rfs_flows && desired_.held(*queue.rfs_flows)) desired_.keep(context_.snapshot.rfs_table);
+    }
+  }
+
+  void steer() {
+    if (goal_.empty()) {
+      keep();
+      return clear_excluded_cpus();
+    }
+    const auto node = leader(context_.shares(goal_), one_node_share);
+    const bool by_flow = can_steer_flows();
+    const DeviceNode nic_node = node_of(context_.snapshot, nic_);
+    const bool is_homeward = node && nic_node.is_trusted() && nic_node.physical == node;
+
+    keep_vectors();
+    if (by_flow) steer_flows();
+    // A whole queue moves only if its flows cannot, or to the NIC's own node, which serves all of its traffic.
+    const bool arrives =
+        node && (is_homeward || !by_flow) && move_vectors(*node, by_flow ? Reason::NicNode : Reason::FollowWorker);
+    if (!by_flow && !arrives) {
+      const CpuSet near = node ? context_.nearest(allowed_, *node) : CpuSet{};
+      for (const ReceiveQueue& queue : nic_.receive_queues) {
+        keep_if_allowed(queue.rps, allowed_);
+        if (node) desired_.want(queue.rps, near.list(), Reason::FollowWorker, users_);
+      }
+    }
+    clear_excluded_cpus();
+    steer_transmit();
+  }
+
+ private:
+  // Its worker goes to the device's node with no load seen, and must not leave the receive path behind.
+  [[nodiscard]] bool goes_home_at_once(const ControllerView& user) const {
+    return user.strategy == Strategy::Device && user.home && context_.snapshot.tcp_workers.unbound &&
+           context_.policy.network == NetworkUse::Always;
+  }
+
+  [[nodiscard]] bool is_movable(const Vector& vector) const {
+    return desired_.is_managed(vector) != true && !vector.foreign_sharers && desired_.may_change(vector.affinity);
+  }
+
+  [[nodiscard]] bool must_leave(const NicVector& entry) const {
+    return serves_a_queue(entry) && is_movable(entry.vector) &&
+           Positions{context_, desired_, When::Planned}.of(entry.vector).intersects(excluded_);
+  }
+
+  void clear_excluded_cpus() {
+    const Positions planned{context_, desired_, When::Planned};
+    const CpuSet usable =
+        allowed_ - context_.processors.reserved - context_.history.pacing.cpus_without_free_vector(context_.now);
+    std::vector<PlacementRequest> requests;
+    for (const NicVector& entry : nic_.vectors) {
+      if (!serves_a_queue(entry)) continue;
+      Task task{.at = planned.of(entry.vector)};
+      if (must_leave(entry)) {
+        task.candidates = context_.nearest(usable, task.at);
+        task.freedom = Task::Freedom::Displaced;
+      }
+      requests.push_back({std::move(task), entry.vector.affinity, Reason::CpuNotAllowed, users_});
+    }
+    place_requests(context_, std::move(requests), desired_);
+  }
+
+  void keep_if_allowed(const std::optional<SettingId>& id, const CpuSet& allowed) {
+    const Positions now{context_, desired_, When::Now};
+    if (users_.empty() || allowed.covers(now.cpus(id))) desired_.keep(id);
+  }
+
+  void keep_vectors() {
+    for (const NicVector& vector : nic_.vectors) {
+      keep_if_allowed(vector.vector.affinity, allowed_ - context_.processors.reserved);
+    }
+  }
+
+  // RFS runs the receive path on the very CPU that last sent, so that must be one that we may use.
+  [[nodiscard]] bool can_steer_flows() const {
+    const auto is_usable = [&](const std::optional<SettingId>& id) {
+      return is_set(desired_.present(id)) || desired_.may_change(id);
+    };
+    const auto& table = context_.snapshot.rfs_table;
+    // Making the table would switch on what somebody has prepared, and it could then not be handed back.
+    if (!is_set(desired_.present(table)) && others_use_rfs(context_.snapshot, context_.history.journal)) return false;
+    return goal_is_allowed_ && is_usable(table) && !nic_.receive_queues.empty() &&
+           std::ranges::all_of(nic_.receive_queues, is_usable, &ReceiveQueue::rfs_flows);
+  }
+
+  void steer_flows() {
+    const auto turn_on = [&](const std::optional<SettingId>& id, std::string_view size) {
+      desired_.keep(id);
+      if (!is_set(desired_.present(id))) desired_.want(id, std::string{size}, Reason::FollowWorker, users_);
+    };
+    turn_on(context_.snapshot.rfs_table, flow_table_size);
+    for (const ReceiveQueue& queue : nic_.receive_queues) turn_on(queue.rfs_flows, flows_per_queue);
+  }
+
+  // Returns whether every receive vector ends up on the node.
+  bool move_vectors(NodeId node, Reason reason) {
+    const Positions planned{context_, desired_, When::Planned};
+    const CpuSet near = context_.nearest(allowed_ - context_.processors.reserved, node);
+    const CpuSet full = context_.history.pacing.cpus_without_free_vector(context_.now);
+    std::vector<PlacementRequest> requests;
+    for (const NicVector& entry : nic_.vectors) {
+      if (!serves_a_queue(entry)) continue;
+      const Vector& vector = entry.vector;
+      Task task{.at = planned.of(vector), .candidates = near - full};
+      if (is_movable(vector)) {
+        task.freedom = near.covers(task.at) ? Task::Freedom::Free : Task::Freedom::Displaced;
+      }
+      requests.push_back({std::move(task), vector.affinity, reason, users_});
+    }
+    place_requests(context_, std::move(requests), desired_);
+
+    CpuSet receivers;
+    for (const NicVector& entry : nic_.vectors) {
+      if (entry.receive_queue) receivers |= planned.of(entry.vector);
+    }
+    return !receivers.empty() && context_.processors.online_cpus_of(node).covers(receivers);
+  }
+
+  // Most drivers map transmit queues to CPUs themselves. Where none is mapped, each serves its vector's node.
+  void steer_transmit() {
+    const Positions planned{context_, desired_, When::Planned};
+    std::map<SettingId, NodeId> nodes;
+    for (const NicVector& entry : nic_.vectors) {
+      const auto xps = entry.transmit_queue ? nic_.xps.find(*entry.transmit_queue) : nic_.xps.end();
+      const auto node = leader(context_.shares(evenly(planned.of(entry.vector))), 1);
+      if (xps != nic_.xps.end() && node) nodes.emplace(xps->second, *node);
+    }
+    const auto is_mapped_by_others = [&](const auto& entry) {
+      return !desired_.present(entry.second).empty() && !desired_.held(entry.second);
+    };
+    const auto is_on_first_node = [&](const auto& entry) { return entry.second == nodes.begin()->second; };
+    if (std::ranges::any_of(nic_.xps, is_mapped_by_others) || std::ranges::all_of(nodes, is_on_first_node)) return;
+    for (const auto& [xps, node] : nodes) {
+      desired_.want(xps, context_.processors.online_cpus_of(node).list(), Reason::FollowWorker, users_);
+    }
+  }
+
+  const PlanContext& context_;
+  DesiredState& desired_;
+  const Nic& nic_;
+  DesiredState::Views users_;
+  CpuSet allowed_;
+  CpuSet excluded_;             // by the policy. Others may have put the NIC on isolated or reserved CPUs on purpose.
+  DesiredState::Views remote_;  // those whose receive path is away from its goal
+  CpuRates goal_;
+  bool goal_is_allowed_ = true;
+};
+
+void advise_on(const NicPlanner& planner, std::string_view id, const std::string& text, std::vector<Advice>& advice) {
+  for (const ControllerView* view : planner.remote()) advice.push_back({view->controller->name, std::string{id}, text});
+}
+
+void plan_nic(const PlanContext& context, const Nic& nic, DesiredState& desired, std::vector<Advice>& advice) {
+  DesiredState::Views users;
+  bool is_in_use = false;
+  for (const ControllerView& view : context.views) {
+    if (!view.is_ours() || !uses(view, nic)) continue;
+    is_in_use = true;
+    if (view.is_placeable()) users.push_back(&view);
+  }
+  if (!is_in_use) return;
+
+  NicPlanner planner{context, desired, nic, std::move(users)};
+  const std::string name = printable(nic.name);
+  if (context.policy.network == NetworkUse::Off) {
+    return advise_on(planner, "network-off",
+                     fmt::format("The receive path of {} is on another node, and the policy says network: off.", name),
+                     advice);
+  }
+  const NicUse traffic = context.policy.network == NetworkUse::Always ? NicUse::MostlyNvme : traffic_of(context, nic);
+  if (traffic == NicUse::MostlyOther) {
+    return advise_on(planner, "nic-shared",
+                     fmt::format("The receive path is on another node, but {} mostly carries other traffic, so it is "
+                                 "left alone. To steer it all the same, set network: always.",
+                                 name),
+                     advice);
+  }
+  if (planner.is_tuned_by_others()) {
+    planner.keep();
+    return advise_on(planner, "nic-tuned",
+                     fmt::format("The receive path is on another node, but somebody has set RPS or RFS on {}, so it is "
+                                 "left alone. To override that, set takeover: true.",
+                                 name),
+                     advice);
+  }
+  if (traffic == NicUse::MostlyNvme && planner.needs_steering()) return planner.steer();
+  planner.keep();
+  advise_on(planner, "nic-shared",
+            fmt::format("The receive path is on another node, but NVMe-TCP is not seen to be most of the traffic of "
+                        "{}, so it is left alone. To steer it all the same, set network: always.",
+                        name),
+            advice);
+}
+
+}  // namespace
+
+void plan_network(const PlanContext& context, DesiredState& desired, std::vector<Advice>& advice) {
+  for (const auto& [name, nic] : context.snapshot.nics) {
+    if (!nic.is_loopback) plan_nic(context, nic, desired, advice);
+  }
+}
+
+}  // namespace nvmebalance

@@ -1,0 +1,1 @@
+nvmebalance_test(fs SOURCES root_test.cpp LIBRARIES nb_discover)

@@ -1,1 +1,0 @@
-nvmebalance_test(root SOURCES root_test.cpp LIBRARIES nb_machine)
