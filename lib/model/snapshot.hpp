@@ -63,6 +63,13 @@ struct Connection {
   std::optional<unsigned> queues_granted;  // the target's limit, where the host can tell that it was reached
 };
 
+// What finishes a controller's requests, and so what there is to place.
+enum class FinishedBy {
+  Unknown,    // a transport that we only list, or a controller without I/O queues
+  Interrupt,  // the handler of each queue's vector
+  TcpWorker,  // the nvme_tcp worker of each queue
+};
+
 struct Controller {
   std::string name;       // "nvme0"; empty for a PCI function that the nvme driver does not have
   std::string transport;  // "pcie", "tcp", or another that we only list
@@ -82,6 +89,12 @@ struct Controller {
   std::optional<Connection> connection;  // TCP
 
   [[nodiscard]] bool is_live() const { return !name.empty() && (state.empty() || state == "live"); }
+  // It reaches its device over a network, which may stop answering. Otherwise it is a PCI function of this host.
+  [[nodiscard]] bool is_over_fabric() const { return transport != "pcie"; }
+  [[nodiscard]] FinishedBy finished_by() const {
+    if (!is_over_fabric()) return FinishedBy::Interrupt;
+    return transport == "tcp" && !admin_only ? FinishedBy::TcpWorker : FinishedBy::Unknown;
+  }
   [[nodiscard]] const std::string& label() const { return name.empty() ? address : name; }
 };
 

@@ -7,10 +7,11 @@ nvmebalance_library(plan
     bans.cpp
     completions.cpp
     context.cpp
-    dependence.cpp
     desired_state.cpp
     feedback.cpp
+    finisher.cpp
     locality.cpp
+    pcie/finisher.cpp
     pcie/interrupts.cpp
     plan.cpp
     positions.cpp
@@ -19,7 +20,9 @@ nvmebalance_library(plan
     shift.cpp
     solver.cpp
     summary.cpp
+    tcp/finisher.cpp
     tcp/network.cpp
     tcp/nic_use.cpp
+    tcp/path.cpp
     tcp/workers.cpp
   PUBLIC nb_history nb_policy nb_topology)

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/irq_list.hpp"
+#include "plan/finisher.hpp"
 #include "plan/stages.hpp"
 
 namespace nvmebalance {
@@ -26,8 +27,8 @@ std::set<IrqId> vectors_to_ban(const PlanContext& context, const DesiredState& d
       if (queue.vector) consider(*queue.vector, is_placed && !queue.cpus.empty());
     }
     // A controller that resets has no vectors for a moment, and mostly gets the same numbers back.
-    if (view.is_pcie() && view.is_ours() && !view.controller->name.empty() && !view.controller->is_live() &&
-        view.controller->state != "dead") {
+    if (view.finisher->has_vectors() && view.is_ours() && !view.controller->name.empty() &&
+        !view.controller->is_live() && view.controller->state != "dead") {
       irqs.insert(desired.bans().ours.begin(), desired.bans().ours.end());
     }
   }

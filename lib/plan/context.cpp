@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "plan/finisher.hpp"
+
 namespace nvmebalance {
 namespace {
 
@@ -69,7 +71,7 @@ void add_activity(ControllerView& view, const PlanContext& context) {
     const auto is_unknown = [](const QueueLoad& load) { return load.is_busy() && load.submitted.empty(); };
     if (std::ranges::any_of(view.queues, is_unknown)) view.submitted.clear();
     // They show nothing at all of a controller without vectors.
-    if (!view.is_pcie()) view.activity = nullptr;
+    if (!view.finisher->has_vectors()) view.activity = nullptr;
   }
   if (!view.is_busy()) view.submitted.clear();
 }
@@ -84,13 +86,12 @@ std::optional<NodeId> sole_leader(const NodeShares& shares) {
 ControllerView view_of(const Controller& controller, const PlanContext& context) {
   const Processors& processors = context.processors;
   const Rule* rule = context.policy.rule_for(controller);
-  ControllerView view{.controller = &controller, .rule = rule};
+  ControllerView view{.controller = &controller, .finisher = &finisher_of(controller), .rule = rule};
   view.strategy = rule && rule->strategy ? *rule->strategy : context.policy.strategy;
 
-  view.allowed = processors.online - processors.isolated - context.policy.exclude_cpus;
+  view.allowed = (processors.online & view.finisher->cpu_limit(context.snapshot)) - processors.isolated -
+                 context.policy.exclude_cpus;
   if (rule && rule->cpus) view.allowed &= *rule->cpus;
-  const TcpWorkers& workers = context.snapshot.tcp_workers;
-  if (view.is_tcp() && workers.unbound && workers.host_limit) view.allowed &= *workers.host_limit;
   view.allowed_for_irqs = view.allowed - processors.reserved;
 
   add_activity(view, context);
@@ -118,6 +119,10 @@ CpuSet least_distant(const CpuSet& cpus, const auto& distance) {
 }
 
 }  // namespace
+
+bool ControllerView::is_subject_of(const Veto& veto) const {
+  return veto.controller.empty() ? finisher->shares_settings() : veto.controller == controller->name;
+}
 
 PlanContext::PlanContext(const Snapshot& machine, const Activity& seen, const Policy& rules, const History& past,
                          Time time)

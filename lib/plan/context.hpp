@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <ranges>
 #include <span>
 #include <vector>
 
@@ -12,6 +13,8 @@
 #include "topology/distance.hpp"
 
 namespace nvmebalance {
+
+class Finisher;
 
 // A queue with what was seen of it.
 struct QueueLoad {
@@ -28,6 +31,7 @@ struct QueueLoad {
 // A controller with what the policy says of it and what was seen of it.
 struct ControllerView {
   const Controller* controller = nullptr;
+  const Finisher* finisher = nullptr;
   const Rule* rule = nullptr;
   const ControllerActivity* activity = nullptr;  // null if it was not watched
 
@@ -43,12 +47,14 @@ struct ControllerView {
   double rate = 0;
   CpuRates submitted;  // empty if it is idle, or if they are unknown
 
-  [[nodiscard]] bool is_tcp() const { return controller->transport == "tcp" && !controller->admin_only; }
-  [[nodiscard]] bool is_pcie() const { return controller->transport == "pcie"; }
   [[nodiscard]] bool is_busy() const { return rate >= least_busy_rate; }
   // The policy leaves it in our care, though it may not be live just now.
-  [[nodiscard]] bool is_ours() const { return strategy != Strategy::Ignore && (is_pcie() || is_tcp()); }
+  [[nodiscard]] bool is_ours() const {
+    return strategy != Strategy::Ignore && controller->finished_by() != FinishedBy::Unknown;
+  }
   [[nodiscard]] bool is_placeable() const { return is_ours() && controller->is_live() && !allowed.empty(); }
+  // Whether the guard undid a move for this controller, or for a group that it is in.
+  [[nodiscard]] bool is_subject_of(const Veto& veto) const;
 };
 
 // The planner's input, with what all of its stages derive from it.
@@ -63,6 +69,11 @@ struct PlanContext {
   // any.
   [[nodiscard]] CpuSet allowed_in_common(std::span<const ControllerView* const> sharers) const;
   [[nodiscard]] NodeShares shares(const CpuRates& rates) const { return by_node(processors, rates); }
+  // For a stage that has levers for only one way of finishing.
+  [[nodiscard]] auto views_of(FinishedBy way) const {
+    return views |
+           std::views::filter([way](const ControllerView& view) { return view.controller->finished_by() == way; });
+  }
 
   const Snapshot& snapshot;
   const Processors& processors;

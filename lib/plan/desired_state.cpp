@@ -17,7 +17,7 @@ DesiredState::DesiredState(const PlanContext& context)
     if (!veto.undo_to || !held(id) || !may_change(id)) continue;
     Views served;
     for (const ControllerView& view : context.views) {
-      if (veto.controller.empty() ? view.is_tcp() : view.controller->name == veto.controller) {
+      if (view.is_subject_of(veto)) {
         served.push_back(&view);
       }
     }

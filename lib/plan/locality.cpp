@@ -10,6 +10,8 @@ namespace {
 // One part's locality over a controller's queues. Under load, queues weigh by their requests. Without one it is
 // known only if each queue lies in a single node, and then they weigh the same.
 std::optional<double> over_queues(const PlanContext& context, const ControllerView& view, const auto& of_queue) {
+  if (context.processors.online.empty()) return std::nullopt;
+  if (!spans_nodes(context.processors, context.processors.online)) return 1;
   WeightedMean mean;
   for (const QueueLoad& load : view.queues) {
     const double weight = view.is_busy() ? load.rate : 1;
@@ -48,33 +50,25 @@ bool is_sent_home(const PlanContext& context, const ControllerView& view, const 
 
 }  // namespace
 
-Locality locality_of(const PlanContext& context, const ControllerView& view, const Positions& positions) {
-  if (!view.controller->is_live() || (!view.is_pcie() && !view.is_tcp())) return {};
-  const auto part = [&](const auto& of_queue) -> std::optional<double> {
-    if (context.processors.online.empty()) return std::nullopt;
-    if (!spans_nodes(context.processors, context.processors.online)) return 1;
-    return over_queues(context, view, of_queue);
+std::optional<double> share_at_home(const PlanContext& context, const ControllerView& view, const WhereOf& work) {
+  return over_queues(context, view, [&](const QueueLoad& load, const CpuRates& submitters) {
+    return same_node(context, submitters, work(load));
+  });
+}
+
+Locality handler_locality(const Positions& positions, const ControllerView& view, Part handler_part) {
+  const PlanContext& context = positions.context;
+  const auto handled = over_queues(context, view, [&](const QueueLoad& load, const CpuRates& submitters) {
+    return load.queue->polled ? 1 : same_node(context, submitters, positions.handler(view, load));
+  });
+  const auto ends_at_home = [&](const QueueLoad& load, const CpuRates& submitters) -> std::optional<double> {
+    const CpuRates handler = positions.handler(view, load);
+    if (load.queue->polled || is_sent_home(context, view, load, positions, submitters, handler)) return 1;
+    return same_node(context, submitters, handler);
   };
-
-  const auto handled = part([&](const QueueLoad& load, const CpuRates& submitters) -> std::optional<double> {
-    if (load.queue->polled) return 1;
-    return same_node(context, submitters, positions.handler(view, load));
-  });
-  // What is handled at home ends there.
-  const auto completed =
-      handled == 1.0 ? handled : part([&](const QueueLoad& load, const CpuRates& submitters) -> std::optional<double> {
-        const CpuRates handler = positions.handler(view, load);
-        if (load.queue->polled || is_sent_home(context, view, load, positions, submitters, handler)) return 1;
-        return same_node(context, submitters, handler);
-      });
-  if (view.is_pcie()) return {handled, {{Part::Interrupt, handled}, {Part::Completion, completed}}};
-
-  const auto received = part([&](const QueueLoad& load, const CpuRates& submitters) {
-    return same_node(context, submitters, positions.receiver(view, load));
-  });
-  // Optionals order the unknown first, so the lower of the two is unknown if either is.
-  return {handled == 0.0 ? handled : std::min(handled, received),
-          {{Part::Completion, completed}, {Part::Worker, handled}, {Part::Receive, received}}};
+  // A request that is handled on its submitter's node also ends there.
+  const auto completed = handled == 1.0 ? handled : over_queues(context, view, ends_at_home);
+  return {handled, {{handler_part, handled}, {Part::Completion, completed}}};
 }
 
 double shortfall(const PlanContext& context, const ControllerView& view, const WhereOf& goal, const WhereOf& work) {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "plan/advice/advice.hpp"
-#include "plan/dependence.hpp"
+#include "plan/finisher.hpp"
 #include "plan/stages.hpp"
 #include "plan/summary.hpp"
 
@@ -46,7 +46,7 @@ Verdict verdict_on(const ControllerView& view, const ControllerPlan& plan, bool 
   if (std::ranges::any_of(advice_list.remedies, is_for_it)) return Verdict::NeedsOperator;
   if (view.controller->admin_only) return Verdict::Optimal;
   if (!view.is_placeable()) return plan.now.overall >= good_locality ? Verdict::Optimal : Verdict::Unknown;
-  if (view.is_tcp() && !view.activity && plan.now.overall < good_locality) return Verdict::Unknown;
+  if (view.finisher->waits_for_load() && !view.activity && plan.now.overall < good_locality) return Verdict::Unknown;
   return plan.now.overall || plan.idle ? Verdict::Optimal : Verdict::Unknown;
 }
 
@@ -102,7 +102,7 @@ Plan make_plan(const Snapshot& snapshot, const Activity& activity, const Policy&
   AdviceList advice_list;
   run_stages(context, desired, advice_list);
 
-  Plan plan{.depends_on_load = depends_on_load(context, desired)};
+  Plan plan;
   for (Change& change : desired.changes()) {
     const bool is_free = !is_held_back(context, desired, change);
     if (is_free && is_paced(change)) plan.debouncing.insert(change.setting);
@@ -111,8 +111,9 @@ Plan make_plan(const Snapshot& snapshot, const Activity& activity, const Policy&
   }
   for (const ControllerView& view : context.views) {
     const Locality& planned = plan.controllers.emplace_back(summarise(context, desired, view)).planned;
-    if (view.is_pcie()) advise_on_pcie(context, desired, view, planned, advice_list);
-    if (view.is_tcp()) advise_on_tcp(context, desired, view, planned, advice_list);
+    plan.depends_on_load =
+        plan.depends_on_load || (view.is_placeable() && view.finisher->depends_on_load(context, desired, view));
+    view.finisher->advise(context, desired, view, planned, advice_list);
     advise_on_use(context, desired, view, planned, advice_list);
   }
   advise_on_fabric(context, desired, advice_list);

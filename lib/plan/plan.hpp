@@ -71,7 +71,9 @@ struct Plan {
   // For Pacing::note_wanted: what nothing but its wait holds back. So each move rests on fresh samples, as the guard
   // needs.
   std::set<SettingId> debouncing;
-  bool depends_on_load = false;  // another load could call for another plan
+  // Whether another load could call for another plan. On most hosts none could, since each queue serves one node and
+  // the kernel manages its vector. Nothing needs to watch those.
+  bool depends_on_load = false;
 
   [[nodiscard]] std::set<SettingId> wanted() const;
 };

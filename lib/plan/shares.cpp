@@ -17,6 +17,17 @@ CpuSet cpus_of(const CpuRates& rates) {
   return cpus;
 }
 
+CpuSet main_cpus(const CpuRates& rates) {
+  constexpr double least_share_of_busiest = 0.02;
+  double most = 0;
+  for (const auto& [cpu, rate] : rates) most = std::max(most, rate);
+  CpuSet cpus;
+  for (const auto& [cpu, rate] : rates) {
+    if (rate >= least_share_of_busiest * most) cpus.insert(cpu);
+  }
+  return cpus;
+}
+
 CpuRates evenly(const CpuSet& cpus, double rate) {
   CpuRates rates;
   const auto count = static_cast<double>(cpus.size());

@@ -12,6 +12,8 @@ using NodeShares = std::map<NodeId, double>;
 
 [[nodiscard]] double total(const CpuRates& rates);
 [[nodiscard]] CpuSet cpus_of(const CpuRates& rates);
+// The CPUs that do a fair part of the work. Counting every stray request would make a list that says nothing.
+[[nodiscard]] CpuSet main_cpus(const CpuRates& rates);
 [[nodiscard]] CpuRates evenly(const CpuSet& cpus, double rate = 1);
 void add(CpuRates& sum, const CpuRates& more, double factor = 1);
 

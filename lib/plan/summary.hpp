@@ -9,4 +9,8 @@ namespace nvmebalance {
 [[nodiscard]] ControllerPlan summarise(const PlanContext& context, const DesiredState& desired,
                                        const ControllerView& view);
 
+// Why a queue's handler stays where it is. `lever` is the setting that could move it, if there is one.
+[[nodiscard]] Reason reason_to_stay(const DesiredState& desired, const ControllerView& view, const QueueLoad& load,
+                                    const std::optional<SettingId>& lever, Reason without_lever);
+
 }  // namespace nvmebalance

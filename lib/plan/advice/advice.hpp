@@ -15,10 +15,6 @@ struct AdviceList {
 // Below this, the locality that a plan leaves calls for a remedy.
 constexpr double good_locality = 0.85;
 
-void advise_on_pcie(const PlanContext& context, const DesiredState& desired, const ControllerView& view,
-                    const Locality& planned, AdviceList& advice_list);
-void advise_on_tcp(const PlanContext& context, const DesiredState& desired, const ControllerView& view,
-                   const Locality& planned, AdviceList& advice_list);
 // For any transport: the policy, other people's tuning, and who submits from where.
 void advise_on_use(const PlanContext& context, const DesiredState& desired, const ControllerView& view,
                    const Locality& planned, AdviceList& advice_list);

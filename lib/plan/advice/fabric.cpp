@@ -12,9 +12,9 @@ void advise_on_piles(const PlanContext& context, const DesiredState& desired, Ad
   if (context.snapshot.tcp_workers.unbound) return;
   const Positions planned{context, desired, When::Planned};
   std::map<CpuId, std::set<std::string>> controllers_on;
-  for (const ControllerView& view : context.views) {
+  for (const ControllerView& view : context.views_of(FinishedBy::TcpWorker)) {
     for (const QueueLoad& load : view.queues) {
-      if (!view.is_tcp() || !load.is_busy()) continue;
+      if (!load.is_busy()) continue;
       for (const auto& [cpu, rate] : planned.handler(view, load)) controllers_on[cpu].insert(view.controller->name);
     }
   }
@@ -34,9 +34,9 @@ void advise_on_piles(const PlanContext& context, const DesiredState& desired, Ad
 // To the kernel, every TCP path is as near as any other, so this policy picks the same one for all nodes.
 void advise_on_paths(const PlanContext& context, AdviceList& advice_list) {
   std::map<std::string, DesiredState::Views> paths_of;
-  for (const ControllerView& view : context.views) {
+  for (const ControllerView& view : context.views_of(FinishedBy::TcpWorker)) {
     const Controller& controller = *view.controller;
-    if (view.is_tcp() && controller.is_live() && controller.iopolicy == "numa" && !controller.subsystem.empty()) {
+    if (controller.is_live() && controller.iopolicy == "numa" && !controller.subsystem.empty()) {
       paths_of[controller.subsystem].push_back(&view);
     }
   }

@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "plan/advice/advice.hpp"
+#include "plan/pcie/finisher.hpp"
 
 namespace nvmebalance {
 namespace {
@@ -56,8 +56,8 @@ void advise_on_link(const PlanContext& context, const Controller& controller, Ad
 
 }  // namespace
 
-void advise_on_pcie(const PlanContext& context, const DesiredState& desired, const ControllerView& view,
-                    const Locality& planned, AdviceList& advice_list) {
+void InterruptFinisher::advise(const PlanContext& context, const DesiredState& desired, const ControllerView& view,
+                               const Locality& planned, AdviceList& advice_list) const {
   const Controller& controller = *view.controller;
   advise_on_link(context, controller, advice_list);
   if (!view.is_placeable()) return;

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "plan/advice/advice.hpp"
 #include "plan/locality.hpp"
 #include "plan/stages.hpp"
+#include "plan/tcp/finisher.hpp"
 
 namespace nvmebalance {
 namespace {
@@ -96,8 +96,8 @@ class WorkerAdviser {
 
 }  // namespace
 
-void advise_on_tcp(const PlanContext& context, const DesiredState& desired, const ControllerView& view,
-                   const Locality& planned, AdviceList& advice_list) {
+void WorkerFinisher::advise(const PlanContext& context, const DesiredState& desired, const ControllerView& view,
+                            const Locality& planned, AdviceList& advice_list) const {
   if (!view.is_placeable() || !view.controller->connection || !view.is_busy()) return;
   const Positions positions{context, desired, When::Planned};
   const auto goal = [&](const QueueLoad& load) { return worker_goal(context, view, load); };

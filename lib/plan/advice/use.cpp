@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "plan/advice/advice.hpp"
+#include "plan/finisher.hpp"
 
 namespace nvmebalance {
 namespace {
@@ -18,7 +19,7 @@ void advise_on_policy(const PlanContext& context, const ControllerView& view, Ad
         {name, "no-such-node",
          fmt::format("Its rule names node {}, which this machine does not have.", number(*view.rule->node))});
   }
-  const CpuSet& allowed = view.is_pcie() ? view.allowed_for_irqs : view.allowed;
+  const CpuSet& allowed = view.finisher->handler_cpus(view);
   if (allowed.empty() && !context.processors.online.empty()) {
     advice_list.remedies.push_back(
         {name, "no-allowed-cpu",
@@ -28,25 +29,15 @@ void advise_on_policy(const PlanContext& context, const ControllerView& view, Ad
 }
 
 bool has_yielded(const PlanContext& context, const DesiredState& desired, const ControllerView& view) {
-  std::vector<std::optional<SettingId>> settings;
-  for (const Queue& queue : view.controller->queues) {
-    settings.push_back(queue.io_cpu);
-    if (!queue.vector || queue.cpus.empty()) continue;
-    settings.push_back(desired.is_managed(*queue.vector) == true ? queue.vector->thread : queue.vector->affinity);
-  }
+  auto settings = view.finisher->settings(context, desired, view);
   for (const Disk& disk : view.controller->disks) settings.push_back(disk.rq_affinity);
-  if (view.is_tcp()) {
-    const TcpWorkers& workers = context.snapshot.tcp_workers;
-    settings.insert(settings.end(), {workers.cpus, workers.scope, workers.strict, workers.cpu_affinity_list});
-  }
   return std::ranges::any_of(settings, [&](const auto& id) { return id && desired.is_yielded(*id); });
 }
 
 void advise_on_vetoes(const DesiredState& desired, const ControllerView& view, AdviceList& advice_list) {
   const std::string& name = view.controller->name;
-  const auto veto = std::ranges::find_if(desired.vetoes(), [&](const auto& entry) {
-    return entry.second.controller == name || (entry.second.controller.empty() && view.is_tcp());
-  });
+  const auto veto =
+      std::ranges::find_if(desired.vetoes(), [&](const auto& entry) { return view.is_subject_of(entry.second); });
   if (veto == desired.vetoes().end()) return;
   const Slowdown& slowdown = veto->second.slowdown;
   const std::string harm =
@@ -64,7 +55,7 @@ void advise_on_vetoes(const DesiredState& desired, const ControllerView& view, A
 void advise_on_shortfall(const PlanContext& context, const ControllerView& view, AdviceList& advice_list) {
   const std::string& name = view.controller->name;
   if (std::ranges::count(advice_list.remedies, name, &Advice::controller) > 0) return;
-  const CpuSet& allowed = view.is_pcie() ? view.allowed_for_irqs : view.allowed;
+  const CpuSet& allowed = view.finisher->handler_cpus(view);
   const auto is_shut = [&](const Node& node) {
     return node.cpus.intersects(context.processors.online) && !node.cpus.intersects(allowed);
   };
@@ -138,7 +129,7 @@ void advise_on_use(const PlanContext& context, const DesiredState& desired, cons
              "Somebody changed a setting of it after us, or banned a vector from irqbalance, so that is left to them. "
              "A reload takes back the first, and takeover: true both."});
   }
-  const bool awaits_load = view.is_tcp() && !view.is_busy();  // before which no lever is tried
+  const bool awaits_load = view.finisher->waits_for_load() && !view.is_busy();
   if (view.strategy == Strategy::Submitters && !awaits_load && planned.overall.value_or(1) < good_locality) {
     advise_on_shortfall(context, view, advice_list);
   }

@@ -155,8 +155,7 @@ class InterruptPlanner {
 
 std::vector<PlacementRequest> interrupt_requests(const PlanContext& context, DesiredState& desired) {
   std::vector<PlacementRequest> requests;
-  for (const ControllerView& view : context.views) {
-    if (!view.is_pcie()) continue;
+  for (const ControllerView& view : context.views_of(FinishedBy::Interrupt)) {
     const InterruptPlanner planner{context, desired, view};
     for (const auto& [irq, load] : vector_loads(view)) {
       const Vector& vector = *load.vector;

@@ -6,6 +6,7 @@
 #include "plan/locality.hpp"
 #include "plan/stages.hpp"
 #include "plan/tcp/nic_use.hpp"
+#include "plan/tcp/path.hpp"
 
 namespace nvmebalance {
 namespace {
@@ -36,7 +37,7 @@ class NicPlanner {
         // A worker that follows the network goes where we send that. One that cannot is where the network must go.
         return context.snapshot.tcp_workers.unbound ? worker_goal(context, *user, load) : planned.handler(*user, load);
       };
-      const auto receiver = [&](const QueueLoad& load) { return now.receiver(*user, load); };
+      const auto receiver = [&](const QueueLoad& load) { return receive_position(now, *user, load); };
       const bool needs_no_load = goes_home_at_once(*user);
       bool is_remote = shortfall(context, *user, goal, receiver) > notable_shortfall;
       for (const QueueLoad& load : user->queues) {

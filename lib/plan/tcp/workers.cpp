@@ -2,6 +2,7 @@
 
 #include "plan/locality.hpp"
 #include "plan/stages.hpp"
+#include "plan/tcp/path.hpp"
 
 namespace nvmebalance {
 namespace {
@@ -36,8 +37,8 @@ struct Demand {
 Demand demand_of(const PlanContext& context, const Positions& now) {
   Demand demand;
   DesiredState::Views sharers;
-  for (const ControllerView& view : context.views) {
-    if (!view.is_tcp() || !view.controller->is_live()) continue;
+  for (const ControllerView& view : context.views_of(FinishedBy::TcpWorker)) {
+    if (!view.controller->is_live()) continue;
     sharers.push_back(&view);
     if (!view.is_placeable()) {
       // Its workers live under the same mask, so that must not shut them out of the nodes that it uses.
@@ -68,7 +69,7 @@ void plan_workqueue(const PlanContext& context, const Demand& demand, const Posi
   const TcpWorkers& workers = context.snapshot.tcp_workers;
   const CpuSet& allowed = demand.allowed;
   const CpuSet& needed = demand.needed;
-  const CpuSet mask = now.worker_mask();
+  const CpuSet mask = worker_mask(now);
 
   // The mask narrows only while somebody is remote, so a controller that pauses does not lose its node.
   const bool shuts_out = desired.held(*workers.cpus) && !mask.covers(needed);
@@ -124,9 +125,9 @@ CpuRates worker_goal(const PlanContext& context, const ControllerView& view, con
 std::vector<PlacementRequest> worker_requests(const PlanContext& context, const DesiredState& desired) {
   std::vector<PlacementRequest> requests;
   if (context.snapshot.tcp_workers.unbound) return requests;
-  for (const ControllerView& view : context.views) {
+  for (const ControllerView& view : context.views_of(FinishedBy::TcpWorker)) {
     for (const QueueLoad& load : view.queues) {
-      if (!view.is_tcp() || !load.queue->worker || load.is_admin()) continue;
+      if (!load.queue->worker || load.is_admin()) continue;
       requests.push_back(worker_request(context, desired, view, load));
     }
   }
@@ -134,8 +135,7 @@ std::vector<PlacementRequest> worker_requests(const PlanContext& context, const 
 }
 
 void plan_shared_workers(const PlanContext& context, DesiredState& desired) {
-  const auto is_our_tcp = [](const ControllerView& view) { return view.is_tcp() && view.is_ours(); };
-  if (std::ranges::none_of(context.views, is_our_tcp)) return;
+  if (std::ranges::none_of(context.views_of(FinishedBy::TcpWorker), &ControllerView::is_ours)) return;
   const TcpWorkers& workers = context.snapshot.tcp_workers;
   for (const auto& setting : {workers.cpus, workers.scope, workers.strict, workers.cpu_affinity_list}) {
     desired.keep(setting);

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "plan/advice/advice.hpp"
+
+namespace nvmebalance {
+
+// All that the planner needs to know about one way of finishing requests, so that its general code never asks for a
+// transport. This base class stands for a way that we do not know: it reports what was measured, and has no lever.
+class Finisher {
+ public:
+  virtual ~Finisher() = default;
+
+  // Whether the controller has interrupt vectors of its own, which /proc/interrupts counts and irqbalance may move.
+  [[nodiscard]] virtual bool has_vectors() const { return false; }
+  // Whether one setting may move the work of all such controllers. The guard then judges them together.
+  [[nodiscard]] virtual bool shares_settings() const { return false; }
+  // Whether no lever is tried before a load is seen, so that a low locality says nothing until then.
+  [[nodiscard]] virtual bool waits_for_load() const { return false; }
+
+  // The CPUs to which the kernel confines this work, whatever the policy allows.
+  [[nodiscard]] virtual CpuSet cpu_limit(const Snapshot& snapshot) const { return snapshot.processors.online; }
+  // The CPUs on which we may put the controller's handlers.
+  [[nodiscard]] virtual const CpuSet& handler_cpus(const ControllerView& view) const { return view.allowed; }
+  // The settings that place the handlers. Those that the host lacks are empty.
+  [[nodiscard]] virtual std::vector<std::optional<SettingId>> settings(const PlanContext& /*context*/,
+                                                                       const DesiredState& /*desired*/,
+                                                                       const ControllerView& /*view*/) const {
+    return {};
+  }
+  // Whether another load could call for another placement.
+  [[nodiscard]] virtual bool depends_on_load(const PlanContext& /*context*/, const DesiredState& /*desired*/,
+                                             const ControllerView& /*view*/) const {
+    return false;
+  }
+
+  // Where the handler that takes a queue's completions runs. Empty means unknown.
+  [[nodiscard]] virtual CpuRates handler(const Positions& /*positions*/, const ControllerView& /*view*/,
+                                         const QueueLoad& load) const {
+    return load.handled;
+  }
+  // The locality of a live controller, with the parts that this way of finishing has.
+  [[nodiscard]] virtual Locality locality(const Positions& /*positions*/, const ControllerView& /*view*/) const {
+    return {};
+  }
+  // Where a queue's handler runs, where it will run, and why.
+  [[nodiscard]] virtual QueuePlan summarise(const PlanContext& context, const DesiredState& desired,
+                                            const ControllerView& view, const QueueLoad& load) const;
+  // Adds advice on what the plan leaves wrong.
+  virtual void advise(const PlanContext& /*context*/, const DesiredState& /*desired*/, const ControllerView& /*view*/,
+                      const Locality& /*planned*/, AdviceList& /*advice_list*/) const {}
+};
+
+[[nodiscard]] const Finisher& finisher_of(const Controller& controller);
+
+}  // namespace nvmebalance

@@ -1,0 +1,98 @@
+#include "plan/tcp/path.hpp"
+
+#include <algorithm>
+#include <vector>
+
+namespace nvmebalance {
+namespace {
+
+std::vector<const Nic*> ports_of(const Snapshot& snapshot, const Controller& controller) {
+  std::vector<const Nic*> nics;
+  if (!controller.connection) return nics;
+  for (const std::string& port : controller.connection->ports) {
+    if (const auto nic = snapshot.nics.find(port); nic != snapshot.nics.end()) nics.push_back(&nic->second);
+  }
+  return nics;
+}
+
+// Whether the plan changes anything on a reply's way, so that what was measured no longer holds.
+bool path_changes(const Positions& positions, const ControllerView& view, const QueueLoad& load) {
+  if (positions.when == When::Now) return false;
+  const Snapshot& snapshot = positions.context.snapshot;
+  const auto steering_changes = [&](const ReceiveQueue& queue) {
+    return positions.changes(queue.rps) || positions.changes(queue.rfs_flows);
+  };
+  const auto moves = [&](const NicVector& vector) { return positions.changes(vector.vector.affinity); };
+  const auto nic_changes = [&](const Nic* nic) {
+    return std::ranges::any_of(nic->receive_queues, steering_changes) || std::ranges::any_of(nic->vectors, moves);
+  };
+  return positions.changes(load.queue->io_cpu) || positions.changes(snapshot.tcp_workers.cpus) ||
+         positions.changes(snapshot.tcp_workers.scope) || positions.changes(snapshot.rfs_table) ||
+         std::ranges::any_of(ports_of(snapshot, *view.controller), nic_changes);
+}
+
+bool steers_flows(const Positions& positions, const Nic& nic) {
+  const auto is_on = [&](const std::optional<SettingId>& id) {
+    return !positions.value(id).empty() && positions.value(id) != "0";
+  };
+  return is_on(positions.context.snapshot.rfs_table) && !nic.receive_queues.empty() &&
+         std::ranges::all_of(nic.receive_queues, is_on, &ReceiveQueue::rfs_flows);
+}
+
+// Where the receive path runs for a socket that was last used on the CPUs of `sender`.
+CpuRates arrival(const Positions& positions, const ControllerView& view, const CpuRates& sender) {
+  CpuRates runs;
+  for (const Nic* nic : ports_of(positions.context.snapshot, *view.controller)) {
+    if (steers_flows(positions, *nic)) {
+      add(runs, sender, 1 / std::max(total(sender), 1e-9));
+      continue;
+    }
+    CpuSet at;
+    for (const ReceiveQueue& queue : nic->receive_queues) at |= positions.cpus(queue.rps);
+    const bool has_rps = !at.empty();
+    for (const NicVector& vector : nic->vectors) {
+      if (!has_rps && vector.receive_queue) at |= positions.of(vector.vector);
+    }
+    add(runs, evenly(at));
+  }
+  return runs;
+}
+
+CpuRates predicted_worker(const Positions& positions, const ControllerView& view, const QueueLoad& load) {
+  if (!positions.context.snapshot.tcp_workers.unbound) {
+    if (positions.changes(load.queue->io_cpu)) return evenly(positions.cpus(load.queue->io_cpu));
+    if (!load.handled.empty()) return load.handled;
+    return load.queue->worker ? evenly({*load.queue->worker}) : CpuRates{};
+  }
+  // An unbound worker starts near the CPU that wakes it, which for a reply is the one that received it.
+  const CpuSet mask = worker_mask(positions);
+  if (!spans_nodes(positions.context.processors, mask)) return evenly(mask);
+  CpuRates runs;
+  for (const auto& [node, share] : positions.context.shares(arrival(positions, view, load.submitted))) {
+    const CpuSet pod = mask & positions.context.processors.online_cpus_of(node);
+    add(runs, evenly(pod.empty() ? mask : pod), share);
+  }
+  return runs;
+}
+
+}  // namespace
+
+CpuSet worker_mask(const Positions& positions) {
+  const TcpWorkers& workers = positions.context.snapshot.tcp_workers;
+  const CpuSet limit =
+      workers.host_limit.value_or(positions.context.processors.online) & positions.context.processors.online;
+  const CpuSet mask = positions.cpus(workers.cpus) & limit;
+  return mask.empty() ? limit : mask;
+}
+
+CpuRates worker_position(const Positions& positions, const ControllerView& view, const QueueLoad& load) {
+  if (!load.handled.empty() && !path_changes(positions, view, load)) return load.handled;
+  return predicted_worker(positions, view, load);
+}
+
+CpuRates receive_position(const Positions& positions, const ControllerView& view, const QueueLoad& load) {
+  if (!load.received.empty() && !path_changes(positions, view, load)) return load.received;
+  return arrival(positions, view, worker_position(positions, view, load));
+}
+
+}  // namespace nvmebalance
