@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "discover/pci/firmware.hpp"
 #include "hosts.hpp"
 
 namespace nvmebalance {

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "capture/recorder.hpp"
+#include "discover/pci/read_pci.hpp"
 #include "hosts.hpp"
 
 namespace nvmebalance {
