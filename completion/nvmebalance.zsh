@@ -23,7 +23,7 @@ local -a summaries=(
   'check-config:check the policy'
   'locate:name the drives, nodes and CPUs behind a path'
   'run:start a program beside its drives'
-  "probe:measure a drive's node with reads"
+  "probe:measure a drive's node, or ask a target's queue cap"
   'capture:save this machine for --root'
 )
 local -A spec=(

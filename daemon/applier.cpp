@@ -4,7 +4,6 @@
 #include <thread>
 
 #include "discover/irq/irqbalance.hpp"
-#include "discover/nvme/queue_grant.hpp"
 #include "inputs.hpp"
 #include "report/report.hpp"
 
@@ -26,7 +25,6 @@ Result<void> Applier::await_irqbalance(Snapshot& snapshot, Duration patience) {
     }
     std::this_thread::sleep_for(irqbalance_pause);
     snapshot = read_machine(root_, writer_, snapshot);
-    read_queue_grants(root_, snapshot);
   }
   return {};
 }

@@ -34,7 +34,7 @@ constexpr auto commands = std::to_array<CommandSyntax>({
     {Command::Locate, "locate", "Name the drives, nodes and CPUs behind a file, mount or block device",
      "--root --config --json", "PATH"},
     {Command::Run, "run", "Start a program beside its drives: run --near PATH -- COMMAND", "--root --config --near"},
-    {Command::Probe, "probe", "Measure a drive's node with reads", "--json", "DEVICE"},
+    {Command::Probe, "probe", "Measure a drive's node, or ask a target's queue cap", "--json", "DEVICE"},
     {Command::Capture, "capture", "Save this machine for --root, with identifiers removed",
      "--root --observe --output"},
 });

@@ -80,13 +80,6 @@ std::string FakeHost::add_tcp_controller(const FakeTcpController& controller) {
   write(directory + "/serial", fmt::format("T{:<19}", controller.multipath.value_or(instance)), 0444);
   write(directory + "/model", fmt::format("{:<40}", "Example Array"), 0444);
   write(directory + "/subsysnqn", controller.nqn, 0444);
-  write(directory + "/hostnqn", "nqn.2020-01.example:host", 0444);
-  write(directory + "/hostid", "00000000-0000-4000-8000-000000000001", 0444);
-  write(directory + "/ctrl_loss_tmo", "600");
-  write(directory + "/reconnect_delay", "10");
-  write(directory + "/fast_io_fail_tmo", "off");
-  write(directory + "/kato", "5", 0444);
-  write(directory + "/sqsize", "127", 0444);
   for (std::size_t index = 0; index < controller.io_cpu.size(); ++index) {
     write(fmt::format("{}/queues/{}/io_cpu", directory, index + 1), controller.io_cpu[index]);
   }

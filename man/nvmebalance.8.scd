@@ -52,6 +52,8 @@ It needs no policy; to write one, see *nvmebalance.yaml*(5).
 *probe* _DEVICE_ [--json]
 	Time small direct reads from each node in turn, and name the drive's node if the difference is significant. It never writes to the drive. The answer is kept for later plans.
 
+	For an NVMe-TCP controller, ask the target how many I/O queues it grants at most, and keep that for later advice. This sends one Get Features admin command, which no other command does. *If the target does not answer in time, the kernel resets the controller.*
+
 *capture* --output _FILE_ [--root] [--observe]
 	Save all that *plan* reads as an archive for *--root*, with serials, host addresses, MACs and NQNs replaced.
 
@@ -330,7 +332,7 @@ For a queue that stays:
 	More I/O queues would bring the work nearer. For NVMe-TCP they come with the next connect.
 
 *target-caps-queues*
-	So they would, but the target grants no more.
+	So they would, but the target told *probe* that it grants no more.
 
 *worker-remote*
 	A TCP worker is bound to another node, and more queues would not help.
@@ -453,7 +455,7 @@ The grid has a row for each controller and a column for each node. Under *submit
 
 *locate --json* prints *schema*, *controllers* (their names), *nodes* (their ids) and *cpus* (null if any drive's node is unknown); *drives*, each with *name*, *node*, *source* and *confidence*; and *other_disks*, those that are not NVMe.
 
-*probe --json* prints *schema*, *controller*, *node* (null if none stands out), *median_microseconds* and *text*.
+*probe --json* prints *schema*, *controller*, *node* (null if none stands out), *median_microseconds*, *queue_cap* (null except for NVMe-TCP) and *text*.
 
 # METRICS
 
@@ -523,7 +525,7 @@ _/run/nvmebalance/restore-on-exit_
 	Exists while a daemon that is to restore on exit has not done so.
 
 _/var/lib/nvmebalance/probes/_
-	The answers of *probe*; format version 1. Each holds only for the same drive at the same address, with the same nodes.
+	The answers of *probe*; format version 1. A node holds only for the same drive at the same address, with the same nodes. A queue cap holds for the same target address, port and subsystem, until the next *probe* or until more queues than that are in use.
 
 _/usr/share/nvmebalance/policy.schema.json_
 	The policy's JSON Schema, for editors.

@@ -2,7 +2,6 @@
 #include "commands/commands.hpp"
 #include "commands/print_report.hpp"
 #include "discover/irq/irqbalance.hpp"
-#include "discover/nvme/queue_grant.hpp"
 #include "inputs.hpp"
 
 namespace nvmebalance {
@@ -19,7 +18,6 @@ ExitStatus apply_command(const Options& options) {
   console::warn(warnings);
   if (!writer) return console::fail(writer.error());
   Snapshot snapshot = read_machine(*source->root, *writer);
-  read_queue_grants(*source->root, snapshot);
   const auto activity = find_activity(options, *source, snapshot, policy.observer);
   if (!activity) return console::refuse(activity.error());
 

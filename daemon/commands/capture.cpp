@@ -12,7 +12,6 @@
 #include "capture/recorder.hpp"
 #include "commands/commands.hpp"
 #include "console.hpp"
-#include "discover/nvme/queue_grant.hpp"
 #include "discover/read.hpp"
 #include "inputs.hpp"
 
@@ -20,9 +19,7 @@ namespace nvmebalance {
 namespace {
 
 Snapshot record_machine(const Recorder& recorder, const JournalState& journal) {
-  Snapshot snapshot = read_snapshot(recorder, {.held = journal.settings(), .topology_from_files = true});
-  read_queue_grants(recorder, snapshot);
-  return snapshot;
+  return read_snapshot(recorder, {.held = journal.settings(), .topology_from_files = true});
 }
 
 // A glob may spell out an identifier, and would not fit its stand-in. So each controller gets its rule by name.

@@ -1,7 +1,6 @@
 #include "apply/writer.hpp"
 #include "commands/commands.hpp"
 #include "commands/print_report.hpp"
-#include "discover/nvme/queue_grant.hpp"
 #include "inputs.hpp"
 
 namespace nvmebalance {
@@ -17,7 +16,6 @@ ExitStatus plan_command(const Options& options) {
   const JournalState journal = read_journal(*source->root, warnings);
   console::warn(warnings);
   Snapshot snapshot = read_machine(*source->root, journal);
-  read_queue_grants(*source->root, snapshot);
   const auto activity = find_activity(options, *source, snapshot, policy.observer);
   if (!activity) return console::refuse(activity.error());
 

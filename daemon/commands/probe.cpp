@@ -6,6 +6,7 @@
 #include "commands/commands.hpp"
 #include "console.hpp"
 #include "discover/nvme/probe_store.hpp"
+#include "discover/nvme/queue_grant.hpp"
 #include "discover/read.hpp"
 #include "report/json_parts.hpp"
 #include "topology/location.hpp"
@@ -17,6 +18,7 @@ namespace {
 struct ProbeFinding {
   LatencyComparison reads;
   std::string conclusion;
+  std::optional<unsigned> queue_cap;
 };
 
 Result<const Controller*> controller_to_probe(const Root& root, const Snapshot& snapshot, const std::string& device) {
@@ -35,7 +37,13 @@ ProbeFinding unmeasured(std::string_view conclusion) {
   return finding;
 }
 
-Result<ProbeFinding> probe_controller(const Snapshot& snapshot, const Controller& controller) {
+Result<ProbeFinding> probe_target(const Controller& controller) {
+  return ask_for_queue_cap(controller).map([](unsigned cap) {
+    return ProbeFinding{{}, fmt::format("the target grants at most {} I/O queue{}", cap, cap == 1 ? "" : "s"), cap};
+  });
+}
+
+Result<ProbeFinding> probe_drive(const Snapshot& snapshot, const Controller& controller) {
   const auto plan =
       this_thread::allowed_cpus().and_then([&](const CpuSet& cpus) { return plan_probe(snapshot, controller, cpus); });
   if (!plan) return failure(plan);
@@ -49,6 +57,13 @@ Result<ProbeFinding> probe_controller(const Snapshot& snapshot, const Controller
   if (!reads.nearest) return ProbeFinding{reads, "no difference between the nodes that distance would explain"};
   return ProbeFinding{reads,
                       fmt::format("nearest to node {}, by {:.2f} µs", number(*reads.nearest), reads.lead.count())};
+}
+
+// A probe that could measure nothing leaves the earlier answer in place.
+Result<void> store_finding(const DirectoryRoot& root, const Controller& controller, const ProbeFinding& finding) {
+  if (finding.queue_cap) return store_queue_cap(root, controller, *finding.queue_cap);
+  if (finding.reads.medians.empty()) return {};
+  return store_probed_node(root, controller, finding.reads.nearest);
 }
 
 std::string finding_as_text(const Controller& controller, const ProbeFinding& finding) {
@@ -67,6 +82,7 @@ std::string finding_as_json(const Controller& controller, const ProbeFinding& fi
                           {"controller", controller.label()},
                           {"node", finding.reads.nearest ? Document(*finding.reads.nearest) : Document()},
                           {"median_microseconds", medians},
+                          {"queue_cap", finding.queue_cap ? Document(*finding.queue_cap) : Document()},
                           {"text", finding.conclusion}};
   return report::printed(document);
 }
@@ -81,12 +97,10 @@ ExitStatus probe_command(const Options& options) {
   const auto found = controller_to_probe(*root, snapshot, options.path);
   if (!found) return console::fail(found.error());
   const Controller& controller = **found;
-  const auto finding = probe_controller(snapshot, controller);
+  const auto finding = controller.connection ? probe_target(controller) : probe_drive(snapshot, controller);
   if (!finding) return console::fail(finding.error());
 
-  // Only a measurement replaces an earlier answer.
-  const bool has_measured = !finding->reads.medians.empty();
-  const auto stored = has_measured ? store_probed_node(*root, controller, finding->reads.nearest) : Result<void>{};
+  const auto stored = store_finding(*root, controller, *finding);
   const auto printed =
       console::print((options.format == Format::Json ? finding_as_json : finding_as_text)(controller, *finding));
   return stored ? printed : console::fail(stored.error());

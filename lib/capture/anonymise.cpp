@@ -26,6 +26,7 @@ bool is_process_we_need(const Root& root, std::string_view id) {
 }
 
 bool is_left_out(const Root& root, std::string_view path) {
+  if (path.starts_with(queue_cap_prefix)) return true;
   const auto names = split(path, "/");
   if (names.size() < 2 || names[0] != "proc") return false;
   // The routes that matter are kept by controller, so the tables need not be.
@@ -83,7 +84,7 @@ std::string anonymous_content(std::string_view path, const std::string& content,
   const std::string_view value = trim(content);
   if (value.empty() || path.starts_with("/sys/firmware/acpi/")) return content;
 
-  // Whether there is a key still shows: the command that reconnects a controller depends on it.
+  // Discovery reads no key and no host identifier today. These rules keep them out should it ever do so.
   if (mentions(name, "secret") || mentions(name, "key")) return value == "none" ? content : "removed\n";
   if (name == "serial") return pseudonyms.serial(value) + '\n';
   if (name.ends_with("nqn")) return pseudonyms.nqn(value) + '\n';

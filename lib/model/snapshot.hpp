@@ -53,14 +53,11 @@ struct Socket {
 };
 
 struct Connection {
-  std::string traddr, trsvcid, host_traddr, host_iface, source_address, hostnqn, hostid;
-  // What else `nvme connect` needs to make this connection again, one argument each: "--ctrl-loss-tmo=60".
-  std::vector<std::string> options;
-  bool has_secrets = false;                // it authenticates, and keys are never printed
+  std::string traddr, trsvcid, host_traddr, host_iface, source_address;
   std::string interface;                   // the one that the route uses, "bond0.100"; empty if unknown
   std::vector<std::string> ports;          // the NICs below it, keys of Snapshot::nics
   std::vector<Socket> sockets;             // those to its target's address and port, which controllers may share
-  std::optional<unsigned> queues_granted;  // the target's limit, where the host can tell that it was reached
+  std::optional<unsigned> queues_granted;  // the target's cap on I/O queues, if `probe` has asked for it
 };
 
 // What finishes a controller's requests, and so what there is to place.

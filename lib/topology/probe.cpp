@@ -40,7 +40,7 @@ const Disk* disk_of_its_own(const Snapshot& snapshot, const Controller& controll
 
 Result<ProbePlan> plan_probe(const Snapshot& snapshot, const Controller& controller, const CpuSet& usable) {
   const auto& name = controller.label();
-  if (controller.is_over_fabric()) return failure(name, "only a PCIe drive can be probed");
+  if (controller.is_over_fabric()) return failure(name, "only the node of a PCIe drive can be measured");
   if (!controller.is_live()) return failure(name, "not live");
   const Disk* disk = disk_of_its_own(snapshot, controller);
   if (disk == nullptr) return failure(name, "has no namespace that is reached through it alone");

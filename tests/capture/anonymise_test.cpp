@@ -97,6 +97,14 @@ TEST_F(Anonymise, LeavesNoIdentifierOrSecret) {
   }
 }
 
+TEST_F(Anonymise, HidesKeysAndHostIdentifiersThatDiscoveryDoesNotRead) {
+  const MemoryRoot whole = anonymise(host.root(), pseudonyms);
+  for (const std::string name : {"hostnqn", "hostid", "dhchap_secret", "tls_key"}) {
+    EXPECT_THAT(whole.read("/sys/class/nvme/nvme1/" + name).value(),
+                testing::Not(testing::ContainsRegex("private|f8b3781a")));
+  }
+}
+
 TEST_F(Anonymise, KeepsWhatIsEqualEqual) {
   ASSERT_EQ(captured.controllers.size(), 4U);
   const auto connection = [&](std::size_t index) { return captured.controllers[index].connection.value(); };
@@ -117,9 +125,6 @@ TEST_F(Anonymise, KeepsWhatAPlanNeeds) {
   EXPECT_EQ(captured.processors.isolated, cpus("7"));
   EXPECT_TRUE(captured.forced_irq_threads);
   EXPECT_TRUE(captured.controllers.at(0).queues.at(1).vector.value().thread);
-  EXPECT_TRUE(captured.controllers.at(1).connection.value().has_secrets);
-  EXPECT_FALSE(captured.controllers.at(3).connection.value().has_secrets);
-  EXPECT_EQ(captured.controllers.at(1).connection->options, real.controllers.at(1).connection->options);
 }
 
 TEST(Pseudonyms, ReplaceAMacThatWasCutShort) {

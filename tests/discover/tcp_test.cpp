@@ -1,6 +1,5 @@
 #include "base/text.hpp"
 #include "discover/helpers.hpp"
-#include "discover/nvme/queue_grant.hpp"
 
 namespace nvmebalance {
 namespace {
@@ -22,12 +21,11 @@ FakeHost two_controllers(const FakeMachine& machine) {
   return host;
 }
 
-TEST(Tcp, ATargetCapsTheQueuesOnlyIfItGrantsNoMoreThanAreInUse) {
+TEST(Tcp, ACapturedQueueCapCountsUnlessMoreQueuesAreInUse) {
   FakeHost host = two_controllers({});
   host.write("/run/nvmebalance/captured/queues-nvme0", "2");
-  host.write("/run/nvmebalance/captured/queues-nvme1", "128");
-  Snapshot snapshot = read_clean(host);
-  read_queue_grants(host.root(), snapshot);
+  host.write("/run/nvmebalance/captured/queues-nvme1", "2");
+  const Snapshot snapshot = read_clean(host);
   EXPECT_EQ(snapshot.controllers[0].connection->queues_granted, 2);
   EXPECT_EQ(snapshot.controllers[1].connection->queues_granted, std::nullopt);
 }
@@ -47,8 +45,6 @@ TEST(Tcp, AFabricsDiskIsOneDiskWithItsNicsInterrupts) {
   EXPECT_EQ(connection.traddr, "192.0.2.10");
   EXPECT_EQ(connection.trsvcid, "4420");
   EXPECT_EQ(connection.host_traddr, "192.0.2.1");
-  EXPECT_EQ(connection.hostnqn, "nqn.2020-01.example:host");
-  EXPECT_THAT(connection.options, IsEmpty());
   EXPECT_THAT(connection.ports, ElementsAre("eth0"));
   EXPECT_EQ(snapshot.nics.at("eth0").vectors.size(), 3);
 }
@@ -129,24 +125,14 @@ TEST(Tcp, TheParameterAloneDoesNotUnbindTheWorkqueue) {
   EXPECT_FALSE(read_clean(host).tcp_workers.can_be_unbound);
 }
 
-TEST(Tcp, KeepsWhatIsNeededToConnectAgain) {
+TEST(Tcp, TheLastSetOfQueuesIsPolledIfTheDiskPolls) {
   FakeHost host;
   const std::string directory = host.add_tcp_controller({.queues = {"0-7", "0-3", "4-7"}});
-  host.write(directory + "/ctrl_loss_tmo", "off");
-  host.write(directory + "/sqsize", "63");
-  host.write(directory + "/dhchap_secret", "none");
-  Controller controller = read_clean(host).controllers.at(0);
-  EXPECT_THAT(controller.connection->options,
-              ElementsAre("--ctrl-loss-tmo=-1", "--queue-size=64", "--nr-write-queues=1"));
-  EXPECT_FALSE(controller.connection->has_secrets);
-
+  EXPECT_FALSE(read_clean(host).controllers.at(0).queues.at(1).polled);
   host.write(directory + "/nvme0c0n1/queue/io_poll", "1");
-  host.write(directory + "/dhchap_secret", "DHHC-1:00:made-up:");
-  controller = read_clean(host).controllers.at(0);
-  EXPECT_EQ(controller.connection->options.back(), "--nr-poll-queues=2");
+  const Controller controller = read_clean(host).controllers.at(0);
   EXPECT_FALSE(controller.queues.at(0).polled);
   EXPECT_TRUE(controller.queues.at(1).polled);
-  EXPECT_TRUE(controller.connection->has_secrets);
 }
 
 TEST(Tcp, OtherTransportsAreListed) {
@@ -155,12 +141,6 @@ TEST(Tcp, OtherTransportsAreListed) {
   const Controller controller = read_clean(host).controllers.at(0);
   EXPECT_EQ(controller.transport, "rdma");
   EXPECT_FALSE(controller.connection);
-}
-
-TEST(Tcp, ASecretThatWeMayNotReadIsStillOne) {
-  FakeHost host;
-  host.write(host.add_tcp_controller() + "/dhchap_secret", "", 0);
-  EXPECT_TRUE(read_clean(host).controllers.at(0).connection->has_secrets);
 }
 
 }  // namespace

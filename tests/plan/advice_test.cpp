@@ -39,6 +39,16 @@ TEST(Advice, NamesTheCpusToRunOnWhenTheTargetCapsTheQueues) {
   EXPECT_THAT(advice_on(scene.plan(), "target-caps-queues").text, HasSubstr("on CPUs 0-3"));
 }
 
+TEST(Advice, SaysThatTheTargetMayGrantNoMoreUntilItIsProbed) {
+  Scene scene = remote_bound_worker(FakeWorkqueue::AlwaysBound);
+  const auto text = [&] { return advice_on(scene.plan(), "too-few-queues").text; };
+  EXPECT_THAT(text(), testing::ContainsRegex("may grant no more.*nvmebalance probe nvme0.*reset"));
+  scene.snapshot.controllers[0].connection->queues_granted = 4;
+  EXPECT_THAT(text(), testing::EndsWith("grants up to 4, so also run the application on CPUs 0-3."));
+  scene.snapshot.controllers[0].connection->queues_granted = 128;
+  EXPECT_THAT(text(), testing::EndsWith("grants up to 128."));
+}
+
 TEST(Advice, NamesWorkersThatPileOnASaturatedCpu) {
   FakeHost host = with_tcp(FakeWorkqueue::AlwaysBound, {}, {}, {.kernel = "6.1.0"});
   host.add_tcp_controller();

@@ -5,6 +5,8 @@
 #include <cmath>
 #include <random>
 
+#include "capture/anonymise.hpp"
+#include "capture/recorder.hpp"
 #include "discover/nvme/probe_store.hpp"
 #include "hosts.hpp"
 #include "support/temporary_directory.hpp"
@@ -111,6 +113,35 @@ TEST(ProbeStore, AnAnswerHoldsOnlyForTheSameDriveAmongTheSameNodes) {
   }
   directory.write("/sys/devices/system/node/node1/cpulist", "4-5\n");
   EXPECT_EQ(read_probed_node(root, drive), std::nullopt);
+}
+
+TEST(ProbeStore, AQueueCapBelongsToTheTargetAndSubsystemAndSurvivesACapture) {
+  FakeHost host;
+  host.add_tcp_controller({.nqn = "private/a"});
+  host.add_tcp_controller({.nqn = "private/a"});
+  host.add_tcp_controller({.nqn = "private/b"});
+  host.add_tcp_controller({.traddr = "192.0.2.11", .nqn = "private/a"});
+  host.add_tcp_controller({.trsvcid = "4421", .nqn = "private/a"});
+  const TemporaryDirectory directory;
+  unpack(host.root(), directory.path());
+  const auto root = DirectoryRoot::open(directory.path()).value();
+  const auto caps_in = [](const Root& machine) {
+    std::vector<unsigned> caps;
+    for (const Controller& controller : read_snapshot(machine).controllers) {
+      caps.push_back(controller.connection->queues_granted.value_or(0));
+    }
+    return caps;
+  };
+  ASSERT_TRUE(store_queue_cap(root, read_snapshot(root).controllers.at(0), 3));
+  const Recorder recorder{root};
+  EXPECT_THAT(caps_in(recorder), testing::ElementsAre(3, 3, 0, 0, 0));
+
+  Pseudonyms pseudonyms;
+  const MemoryRoot capture = anonymise(recorder.recording(), pseudonyms);
+  EXPECT_THAT(caps_in(capture), testing::ElementsAre(3, 3, 0, 0, 0));
+  for (const auto& [path, entry] : capture.entries()) {
+    EXPECT_THAT(path + entry.content, testing::Not(testing::ContainsRegex("private|192\\.0\\.2|probes/")));
+  }
 }
 
 TEST(ProbeStore, KeepsItsFormatAndIgnoresAnyOther) {

@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <cstdio>
 
+#include "base/runtime_directory.hpp"
 #include "base/text.hpp"
 
 namespace nvmebalance {
@@ -17,8 +18,16 @@ bool can_key_a_probe(const Controller& controller) {
          controller.address.find('/') == std::string::npos;
 }
 
-// The whole record but for the node's number at its end.
-std::string probe_record_key(const Root& root, const Controller& controller) {
+// A record is a file that holds a key, which says what was probed, and then one number.
+struct Record {
+  std::string path, key;
+};
+
+std::string node_record_path(const Controller& controller) {
+  return fmt::format("{}/{}", probe_directory, controller.address);
+}
+
+Record node_record(const Root& root, const Controller& controller) {
   std::string key = fmt::format("version 1\naddress {}\nserial {}\nmodel {}\n", printable(controller.address),
                                 printable(controller.serial), printable(controller.model));
   for (const auto& name : root.list("/sys/devices/system/node").value_or(std::vector<std::string>{})) {
@@ -26,7 +35,22 @@ std::string probe_record_key(const Root& root, const Controller& controller) {
     const auto cpus = root.read(fmt::format("/sys/devices/system/node/{}/cpulist", name)).value_or("");
     key += fmt::format("layout {} {}\n", name, printable(trim(cpus)));
   }
-  return key + "node ";
+  return {node_record_path(controller), key + "node "};
+}
+
+// The file is named by a hash, because an NQN can contain slashes and be too long for a file's name.
+Record queue_cap_record(const Controller& controller) {
+  const Connection& connection = controller.connection.value();
+  const std::string key = fmt::format("version 1\ntraddr {}\ntrsvcid {}\nnqn {}\nqueues ", printable(connection.traddr),
+                                      printable(connection.trsvcid), printable(controller.nqn));
+  return {fmt::format("{}{:016x}", queue_cap_prefix, std::hash<std::string>{}(key)), key};
+}
+
+std::optional<unsigned> read_record(const Root& root, const Record& record) {
+  const auto text = root.read(record.path);
+  // Without its newline, the number may have been cut short.
+  if (!text || !text->ends_with('\n') || !text->starts_with(record.key)) return std::nullopt;
+  return parse_number<unsigned>(text->substr(record.key.size()));
 }
 
 Result<FileDescriptor> make_probe_directory(const DirectoryRoot& root) {
@@ -42,41 +66,56 @@ Result<FileDescriptor> make_probe_directory(const DirectoryRoot& root) {
   return root.open_file(path, O_RDONLY | O_DIRECTORY);
 }
 
+// Replaces the record atomically, or removes it if there is no number.
+Result<void> write_record(const DirectoryRoot& root, const Record& record, std::optional<unsigned> value) {
+  const auto directory = make_probe_directory(root);
+  if (!directory) return failure(directory);
+  const std::string name = record.path.substr(record.path.rfind('/') + 1);
+  if (!value) {
+    return ::unlinkat(directory->get(), name.c_str(), 0) == 0 ? Result<void>{} : system_failure(record.path, errno);
+  }
+
+  const auto text = fmt::format("{}{}\n", record.key, *value);
+  const auto draft = name + ".new";
+  const auto file = root.open_file(record.path + ".new", O_WRONLY | O_CREAT | O_TRUNC, 0644);
+  if (!file) return failure(file);
+  errno = ENOSPC;  // A short write sets no errno, and means that the disk is full.
+  if (::write(file->get(), text.data(), text.size()) != std::ssize(text) || ::fsync(file->get()) != 0 ||
+      ::renameat(directory->get(), draft.c_str(), directory->get(), name.c_str()) != 0) {
+    const int cause = errno;
+    ::unlinkat(directory->get(), draft.c_str(), 0);
+    return system_failure(record.path, cause);
+  }
+  return {};
+}
+
 }  // namespace
 
 std::optional<NodeId> read_probed_node(const Root& root, const Controller& controller) {
-  if (!can_key_a_probe(controller)) return std::nullopt;
-  const auto record = root.read(fmt::format("{}/{}", probe_directory, controller.address));
-  // Without its newline, the number may have been cut short.
-  if (!record || !record->ends_with('\n')) return std::nullopt;
-  const std::string key = probe_record_key(root, controller);
-  if (!record->starts_with(key)) return std::nullopt;
-  const auto node = parse_number<unsigned>(record->substr(key.size()));
+  // Most drives have no record, and making the key reads every node's files.
+  if (!can_key_a_probe(controller) || !root.exists(node_record_path(controller))) return std::nullopt;
+  const auto node = read_record(root, node_record(root, controller));
   if (!node || NodeId{*node} > highest_node) return std::nullopt;
   return NodeId{*node};
 }
 
 Result<void> store_probed_node(const DirectoryRoot& root, const Controller& controller, std::optional<NodeId> node) {
-  const auto path = fmt::format("{}/{}", probe_directory, controller.address);
-  if (!node && !root.exists(path)) return {};
+  if (!node && !root.exists(node_record_path(controller))) return {};
   if (!can_key_a_probe(controller)) return failure(controller.label(), "has no PCI address and serial to know it by");
-  const auto directory = make_probe_directory(root);
-  if (!directory) return failure(directory);
-  const char* name = controller.address.c_str();
-  if (!node) return ::unlinkat(directory->get(), name, 0) == 0 ? Result<void>{} : system_failure(path, errno);
+  return write_record(root, node_record(root, controller), node ? std::optional{number(*node)} : std::nullopt);
+}
 
-  const auto record = fmt::format("{}{}\n", probe_record_key(root, controller), number(*node));
-  const auto draft = controller.address + ".new";
-  const auto file = root.open_file(path + ".new", O_WRONLY | O_CREAT | O_TRUNC, 0644);
-  if (!file) return failure(file);
-  errno = ENOSPC;  // what a short write means
-  if (::write(file->get(), record.data(), record.size()) != std::ssize(record) || ::fsync(file->get()) != 0 ||
-      ::renameat(directory->get(), draft.c_str(), directory->get(), name) != 0) {
-    const int cause = errno;
-    ::unlinkat(directory->get(), draft.c_str(), 0);
-    return system_failure(path, cause);
-  }
-  return {};
+std::optional<unsigned> read_queue_cap(const Root& root, const Controller& controller) {
+  // A capture leaves the record out, and keeps only its number, under the controller's name.
+  const std::string captured = runtime_path("captured/queues-" + controller.name);
+  auto cap = read_record(root, queue_cap_record(controller));
+  if (!cap && !root.is_live()) cap = parse_number<unsigned>(root.read(captured).value_or(""));
+  if (cap) root.note(captured, fmt::format("{}\n", *cap));
+  return cap;
+}
+
+Result<void> store_queue_cap(const DirectoryRoot& root, const Controller& controller, unsigned cap) {
+  return write_record(root, queue_cap_record(controller), cap);
 }
 
 }  // namespace nvmebalance

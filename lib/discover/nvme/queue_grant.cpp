@@ -1,45 +1,31 @@
 #include "discover/nvme/queue_grant.hpp"
 
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <linux/nvme_ioctl.h>
 #include <sys/ioctl.h>
 
 #include <algorithm>
+#include <cerrno>
 
 #include "base/handle.hpp"
-#include "base/text.hpp"
 
 namespace nvmebalance {
-namespace {
 
-std::optional<unsigned> ask_for_queue_grant(const Controller& controller) {
+Result<unsigned> ask_for_queue_cap(const Controller& controller) {
   constexpr std::uint8_t get_features = 0x0a;
   constexpr std::uint32_t number_of_queues = 0x07;
-  const FileDescriptor device{::open(("/dev/" + controller.name).c_str(), O_RDONLY | O_CLOEXEC)};
-  // No time limit of our own: the kernel answers a command that times out by resetting the controller.
+  if (!controller.is_live()) return failure(controller.label(), "not live");
+  const std::string path = "/dev/" + controller.name;
+  const FileDescriptor device{::open(path.c_str(), O_RDONLY | O_CLOEXEC)};
+  if (!device) return system_failure(path, errno);
+  // The command keeps the kernel's timeout, since a shorter one would only make a reset more likely.
   nvme_admin_cmd command{.opcode = get_features, .cdw10 = number_of_queues};
-  if (!device || ::ioctl(device.get(), NVME_IOCTL_ADMIN_CMD, &command) != 0) return std::nullopt;
-  // Submission queues in one half and completion queues in the other, each counted from 0.
+  const int status = ::ioctl(device.get(), NVME_IOCTL_ADMIN_CMD, &command);
+  if (status < 0) return system_failure(path, errno);
+  if (status > 0) return failure(path, fmt::format("Get Features failed with NVMe status {:#x}", status));
+  // One half counts submission queues and the other completion queues, each from 0.
   return std::min(command.result & 0xffffU, command.result >> 16U) + 1;
-}
-
-}  // namespace
-
-void read_queue_grants(const Root& root, Snapshot& snapshot) {
-  for (Controller& controller : snapshot.controllers) {
-    const auto queues =
-        std::ranges::count_if(controller.queues, [](const Queue& queue) { return !queue.cpus.empty(); });
-    if (!controller.connection || !controller.is_live() ||
-        std::cmp_greater_equal(queues, snapshot.processors.online.size())) {
-      continue;
-    }
-    const std::string captured = "/run/nvmebalance/captured/queues-" + controller.name;
-    const auto granted =
-        root.is_live() ? ask_for_queue_grant(controller) : parse_number<unsigned>(root.read(captured).value_or(""));
-    if (!granted) continue;
-    root.note(captured, std::to_string(*granted) + "\n");
-    if (std::cmp_less_equal(*granted, queues)) controller.connection->queues_granted = granted;
-  }
 }
 
 }  // namespace nvmebalance

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "fs/root.hpp"
+#include "base/error.hpp"
 #include "model/snapshot.hpp"
 
 namespace nvmebalance {
 
-// Asks the target of each TCP controller that has fewer queues than CPUs whether it would grant more; no file tells.
-// That takes root and a round trip, so it is for one-shot commands. Where it fails, the answer stays unknown.
-void read_queue_grants(const Root& root, Snapshot& snapshot);
+// Asks a live TCP controller's target how many I/O queues it grants at most, which no file shows.
+// Only `probe` may call this: it sends an admin command, and the kernel resets the controller if that times out.
+[[nodiscard]] Result<unsigned> ask_for_queue_cap(const Controller& controller);
 
 }  // namespace nvmebalance

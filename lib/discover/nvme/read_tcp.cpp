@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <span>
 
+#include "discover/nvme/probe_store.hpp"
+
 namespace nvmebalance::reading {
 namespace {
 
@@ -22,25 +24,6 @@ std::vector<std::span<Queue>> queue_sets(std::vector<Queue>& queues) {
   }
   if (first != queues.end()) sets.emplace_back(first, queues.end());
   return sets;
-}
-
-std::vector<std::string> read_connect_options(DeviceFiles& files, const std::string& directory) {
-  std::vector<std::string> options;
-  const auto add_unless_default = [&](const char* file, std::string_view option, int usual) {
-    const std::string text = files.text(directory + '/' + file).value_or("");
-    const auto value = text == "off" ? -1 : parse_number<int>(text);
-    if (value && value != usual) options.push_back(fmt::format("--{}={}", option, *value));
-  };
-  add_unless_default("ctrl_loss_tmo", "ctrl-loss-tmo", 600);
-  add_unless_default("reconnect_delay", "reconnect-delay", 10);
-  add_unless_default("fast_io_fail_tmo", "fast_io_fail_tmo", -1);
-  add_unless_default("kato", "keep-alive-tmo", 5);
-  // The file counts from 0, and reads 0 before the first connection.
-  if (const auto size = files.number<std::uint16_t>(directory + "/sqsize"); size > 0 && size != 127) {
-    options.push_back(fmt::format("--queue-size={}", *size + 1));
-  }
-  if (!files.text_if_permitted(directory + "/tls_key").value_or("").empty()) options.emplace_back("--tls");
-  return options;
 }
 
 // The n-th queue of a set gets CPU number n, or the next one that may be used.
@@ -96,12 +79,6 @@ Connection read_connection(DeviceFiles& files, const Controller& controller) {
   if (connection.traddr.empty() && !controller.address.empty()) {
     files.warn(controller.path + "/address", quote(controller.address) + " names no target");
   }
-  connection.hostnqn = files.text(controller.path + "/hostnqn").value_or("");
-  connection.hostid = files.text(controller.path + "/hostid").value_or("");
-  connection.options = read_connect_options(files, controller.path);
-  const std::string secret_file = controller.path + "/dhchap_secret";
-  const auto secret = files.text_if_permitted(secret_file);
-  connection.has_secrets = secret ? !secret->empty() && *secret != "none" : files.root().exists(secret_file);
   return connection;
 }
 
@@ -115,17 +92,17 @@ void read_tcp_queues(DeviceFiles& files, Controller& controller) {
     if (!cpu.empty()) queue.worker = cpu.front();
   }
 
-  auto sets = queue_sets(controller.queues);
+  // A cap below the number of queues in use is out of date: the target has been given a higher one since.
+  const auto cap = read_queue_cap(files.root(), controller);
+  if (cap >= controller.queues.size()) controller.connection->queues_granted = cap;
+
+  const auto sets = queue_sets(controller.queues);
   if (sets.size() < 2) return;
   // io_poll shares a lock with rq_affinity, so it is safe to read only where that was.
   const auto disk = std::ranges::find_if(controller.disks, [](const Disk& one) { return one.rq_affinity.has_value(); });
-  std::vector<std::string>& options = controller.connection->options;
   if (sets.size() > 2 || (disk != controller.disks.end() && files.text(disk->path + "/queue/io_poll") == "1")) {
     for (Queue& queue : sets.back()) queue.polled = true;
-    options.push_back(fmt::format("--nr-poll-queues={}", sets.back().size()));
-    sets.pop_back();
   }
-  if (sets.size() == 2) options.push_back(fmt::format("--nr-write-queues={}", sets.front().size()));
 }
 
 void read_tcp_workers(DeviceFiles& files, const Kernel& kernel, Snapshot& snapshot) {

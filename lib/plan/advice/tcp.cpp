@@ -69,19 +69,26 @@ class WorkerAdviser {
     const std::string run_beside = beside_worker_.empty() || beside_worker_ == context_.processors.online
                                        ? "run the application on one node"
                                        : fmt::format("run the application on CPUs {}", beside_worker_.list());
-    if (connection.queues_granted) {
-      return give("target-caps-queues", fmt::format("{} The target says that it grants no more I/O queues than {}, so "
-                                                    "{}. Or raise its limit, and connect without --nr-io-queues.",
-                                                    problem, *connection.queues_granted, run_beside));
-    }
+    const auto cap = connection.queues_granted;
     if (queues_ >= cpus)
       return give("worker-remote", fmt::format("{} More queues would not help, so {}.", problem, run_beside));
+    if (cap && *cap <= queues_) {
+      return give("target-caps-queues", fmt::format("{} The target says that it grants no more I/O queues than {}, so "
+                                                    "{}. Or raise its limit, and connect without --nr-io-queues.",
+                                                    problem, *cap, run_beside));
+    }
+    const std::string caveat =
+        !cap ? fmt::format(
+                   "The target may grant no more, and then {}. nvmebalance probe {} asks it, and a target that "
+                   "does not answer gets the controller reset.",
+                   run_beside, controller_.name)
+             : fmt::format("The target grants up to {}{}.", *cap, *cap < cpus ? ", so also " + run_beside : "");
     // No command: a controller cannot gain queues without a disconnect, which takes its disks from under their users.
     give("too-few-queues",
          fmt::format("{0} With one I/O queue for each CPU, {1} instead of {2}, it runs on the submitter's own. Ask for "
                      "them where this host's connections are set up (--nr-io-queues={1}); they come with the next "
-                     "connect, and take a socket each. The target may grant no more, and then {3}.",
-                     problem, cpus, queues_, run_beside));
+                     "connect, and take a socket each. {3}",
+                     problem, cpus, queues_, caveat));
   }
 
   const PlanContext& context_;
