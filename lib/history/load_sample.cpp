@@ -41,7 +41,7 @@ bool is_same_load(const LoadSample& before, const LoadSample& after) {
   return is_same_kind(before, after);
 }
 
-// At one mix for both, since reads and writes may be an order of magnitude apart.
+// Weighs both samples by the same mix of reads and writes, since their latencies may be an order of magnitude apart.
 double latency_ratio(const LoadSample& before, const LoadSample& after) {
   const double reads = std::min(read_share(before), read_share(after));
   const double writes = 1 - std::max(read_share(before), read_share(after));
@@ -55,13 +55,14 @@ bool is_comparable_in_rate(const LoadSample& before, const LoadSample& after) {
   return is_same_kind(before, after) && std::max(depth, 1 / depth) < depth_factor_of_a_burst;
 }
 
-// A burst on a saturated drive shows only as latency.
+// Whether `one` looks like a burst beside `other`. On a saturated drive, a burst shows only as latency.
 bool spikes_beside(const LoadSample& one, const LoadSample& other) {
   constexpr double spike = 1.6;
   return is_same_load(other, one) && one.throughput.both().latency() > spike * other.throughput.both().latency();
 }
 
-// As when something else took the submitter's CPU for a moment: our own start, for one.
+// Whether `one` looks like a stall beside `other`, as when another process took the submitter's CPU for a moment. Our
+// own start can do that.
 bool stalls_beside(const LoadSample& one, const LoadSample& other) {
   constexpr double stall = 1.2;
   return spikes_beside(one, other) || (is_comparable_in_rate(one, other) && rate_ratio(one, other) > stall);
@@ -76,7 +77,7 @@ std::vector<LoadSample> without_outliers(std::span<const LoadSample> samples, co
   return kept;
 }
 
-// `ratio_of` may decline a pair.
+// `ratio_of` gives the slowdown from an earlier sample to a later one, or nothing if the two are not comparable.
 std::optional<Slowdown> compare(Slowdown::Of measure, std::span<const LoadSample> before,
                                 std::span<const LoadSample> after, const auto& ratio_of) {
   std::vector<double> ratios;
@@ -99,7 +100,8 @@ std::optional<Slowdown> fall_in_rate(std::span<const LoadSample> before, std::sp
                  });
 }
 
-// A load that fades evenly was falling already, and loses half of the whole fall or more between the halves of `after`.
+// Whether a fall in rate is a steady decline, and not a step at the move. Such a load was falling before the move, and
+// about half of the whole fall or more shows again between the two halves of `after`.
 bool fades(std::span<const LoadSample> before, std::span<const LoadSample> after, double whole_fall) {
   constexpr double least_share = 0.45;
   const auto later_fall = fall_in_rate(after.first(after.size() / 2), after.subspan(after.size() / 2));
@@ -109,7 +111,7 @@ bool fades(std::span<const LoadSample> before, std::span<const LoadSample> after
 
 }  // namespace
 
-bool LoadSample::is_telling(double fewest_requests) const {
+bool LoadSample::is_significant(double fewest_requests) const {
   constexpr double least_seconds_in_flight = 0.05;
   const Flow flow = throughput.both();
   return flow.requests * seconds >= fewest_requests && flow.in_flight * seconds >= least_seconds_in_flight;

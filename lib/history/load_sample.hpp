@@ -14,8 +14,9 @@ struct LoadSample {
   std::map<NodeId, double> submitters;  // shares
   double seconds = 0;
 
-  // With fewer requests, or too few of the milliseconds that the kernel counts in, it is only noise.
-  [[nodiscard]] bool is_telling(double fewest_requests) const;
+  // Whether it is more than noise. That takes enough requests, and enough time in flight, which the kernel counts only
+  // in whole milliseconds.
+  [[nodiscard]] bool is_significant(double fewest_requests) const;
 };
 
 // The share of the load that would have to change nodes to make the two alike.
@@ -29,13 +30,13 @@ struct Slowdown {
   double consistency = 0;  // the share of the comparisons that bear it out
 };
 
-// Each compares every earlier sample with every later one, and has no answer if too few of them are alike.
+// Both functions compare every earlier sample with every later one. They have no answer if too few pairs are alike.
 
-// Under the same load.
+// The rise in mean latency, between samples of the same load.
 [[nodiscard]] std::optional<Slowdown> latency_slowdown(std::span<const LoadSample> before,
                                                        std::span<const LoadSample> after);
-// Work that lands on a busy submitter's CPU leaves the latency as it is, and lowers the rate. So can the application,
-// so only a step between the two sets counts, and a drift does not.
+// Work that lands on a busy submitter's CPU leaves the latency as it is, and lowers the rate. The application can lower
+// it too, so only a step between the two sets counts, and a drift does not.
 [[nodiscard]] std::optional<Slowdown> throughput_slowdown(std::span<const LoadSample> before,
                                                           std::span<const LoadSample> after);
 

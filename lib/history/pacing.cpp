@@ -7,8 +7,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// Four half-second samples in a row.
-constexpr Duration daemon_patience = 1500ms;
+// A change must be wanted in four half-second samples in a row.
+constexpr Duration daemon_debounce_time = 1500ms;
 
 // A setting may follow a burst of real changes at once, but one that keeps flapping slows to a write each 15 s.
 constexpr int writes_in_a_burst = 20;
@@ -16,13 +16,13 @@ constexpr Duration between_later_writes = 15s;
 
 constexpr Duration first_backoff = 1s;
 constexpr Duration longest_backoff = 5min;
-constexpr Duration full_cpu_rest = 5min;
+constexpr Duration full_cpu_backoff = 5min;
 
 }  // namespace
 
 Pacing Pacing::patient() {
   Pacing pacing;
-  pacing.patience_ = daemon_patience;
+  pacing.debounce_time_ = daemon_debounce_time;
   return pacing;
 }
 
@@ -48,26 +48,26 @@ void Pacing::note_failed(const SettingId& setting, Time now) {
 }
 
 void Pacing::note_no_free_vector(const SettingId& setting, const CpuSet& cpus, Time now) {
-  // A move tries another CPU at once, but a hand-back or an undo has only these.
+  // A move tries another CPU at once. A hand-back or an undo has no other to try, so it backs off when it fails again.
   if (cpus_without_free_vector(now).covers(cpus)) note_failed(setting, now);
-  for (const CpuId cpu : cpus) full_until_[cpu] = now + full_cpu_rest;
+  for (const CpuId cpu : cpus) full_until_[cpu] = now + full_cpu_backoff;
 }
 
-bool Pacing::has_lasted(const SettingId& setting, Time now) const {
+bool Pacing::is_debounced(const SettingId& setting, Time now) const {
   const auto since = wanted_since_.find(setting);
-  return now - (since == wanted_since_.end() ? now : since->second) >= patience_;
+  return now - (since == wanted_since_.end() ? now : since->second) >= debounce_time_;
 }
 
 bool Pacing::awaits_any(Time now) const {
-  return std::ranges::any_of(wanted_since_, [&](const auto& entry) { return now - entry.second < patience_; });
+  return std::ranges::any_of(wanted_since_, [&](const auto& entry) { return now - entry.second < debounce_time_; });
 }
 
-bool Pacing::moved_too_often(const SettingId& setting, Time now) const {
+bool Pacing::is_rate_limited(const SettingId& setting, Time now) const {
   const auto writes = writes_.find(setting);
   return writes != writes_.end() && writes->second.is_spent(now);
 }
 
-bool Pacing::failed_lately(const SettingId& setting, Time now) const {
+bool Pacing::is_backing_off(const SettingId& setting, Time now) const {
   const auto backoff = backoffs_.find(setting);
   return backoff != backoffs_.end() && now < backoff->second.until;
 }

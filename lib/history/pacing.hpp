@@ -2,7 +2,6 @@
 
 #include <map>
 #include <set>
-#include <string>
 
 #include "base/allowance.hpp"
 #include "base/time.hpp"
@@ -10,7 +9,8 @@
 
 namespace nvmebalance {
 
-// Keeps the daemon from chasing noise and from repeating what fails.
+// Debounces changes, limits the rate of writes to each setting, and backs off after a failed write. So the daemon
+// neither chases noise nor repeats what fails.
 class Pacing {
  public:
   // For one-shot commands, which take a clear gain at once.
@@ -18,17 +18,18 @@ class Pacing {
   // For the daemon, which waits for a gain to last.
   [[nodiscard]] static Pacing patient();
 
-  // After each pass: what the planner would change. The wait starts again for all else.
+  // Takes the settings that the planner would change, after each pass. For all others the debounce time starts again.
   void note_wanted(const std::set<SettingId>& wanted, Time now);
   void note_written(const SettingId& setting, Time now);
   void note_failed(const SettingId& setting, Time now);
   void note_no_free_vector(const SettingId& setting, const CpuSet& cpus, Time now);
 
-  [[nodiscard]] bool has_lasted(const SettingId& setting, Time now) const;
-  // Whether anything that is wanted has not lasted yet.
+  // Whether a change to the setting has been wanted for the whole debounce time.
+  [[nodiscard]] bool is_debounced(const SettingId& setting, Time now) const;
+  // Whether any wanted change is still waiting for that.
   [[nodiscard]] bool awaits_any(Time now) const;
-  [[nodiscard]] bool moved_too_often(const SettingId& setting, Time now) const;
-  [[nodiscard]] bool failed_lately(const SettingId& setting, Time now) const;
+  [[nodiscard]] bool is_rate_limited(const SettingId& setting, Time now) const;
+  [[nodiscard]] bool is_backing_off(const SettingId& setting, Time now) const;
   [[nodiscard]] CpuSet cpus_without_free_vector(Time now) const;
 
  private:
@@ -37,7 +38,7 @@ class Pacing {
     Duration length{};
   };
 
-  Duration patience_{};
+  Duration debounce_time_{};
   std::map<SettingId, Time> wanted_since_;
   std::map<SettingId, Allowance> writes_;
   std::map<SettingId, Backoff> backoffs_;

@@ -13,6 +13,7 @@ nvmebalance_library(plan
     locality.cpp
     pcie/finisher.cpp
     pcie/interrupts.cpp
+    placement.cpp
     plan.cpp
     positions.cpp
     requests.cpp

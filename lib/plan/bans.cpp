@@ -9,17 +9,17 @@
 namespace nvmebalance {
 namespace {
 
-// The vectors that irqbalance could move and must not. Each ban makes it move everything else anew, so a drive's
-// writable vectors are banned together, and not one by one as we come to move them.
+// The vectors that irqbalance could move and must not. Each change of its bans makes it place all other IRQs anew, so a
+// drive's writable vectors are banned together, and not one by one as we come to move them.
 std::set<IrqId> vectors_to_ban(const PlanContext& context, const DesiredState& desired) {
   std::set<IrqId> irqs;
-  const auto consider = [&](const Vector& vector, bool is_in_our_care) {
+  const auto consider = [&](const Vector& vector, bool is_ours_to_place) {
     // Without our ban on a vector that we have yielded, irqbalance would undo the other person's tuning.
     if (vector.affinity && context.history.journal.yielded.contains(*vector.affinity) && !context.policy.takeover) {
       irqs.insert(vector.irq);
     }
     if (!desired.may_change(vector.affinity) || desired.is_managed(vector) != false || vector.foreign_sharers) return;
-    if (is_in_our_care || desired.is_claimed(*vector.affinity)) irqs.insert(vector.irq);
+    if (is_ours_to_place || desired.is_claimed(*vector.affinity)) irqs.insert(vector.irq);
   };
   for (const ControllerView& view : context.views) {
     const bool is_placed = view.is_placeable() && !view.controller->behind_vmd;
@@ -55,9 +55,10 @@ void plan_bans(const PlanContext& context, DesiredState& desired, std::vector<Ad
   if (!desired.may_change(irqbalance.bans)) {
     if (wanted.empty() || (irqbalance.unresponsive && desired.bans().known)) return;
     if (irqbalance.unresponsive) {
-      advice.push_back({.id = "irqbalance-unreachable",
-                        .text = "irqbalance has not told us its bans yet, so vectors wait. It is deaf for one of its "
-                                "intervals after each rescan; if this lasts, it has hung."});
+      advice.push_back(
+          {.id = "irqbalance-unreachable",
+           .text = "irqbalance has not told us its bans yet, so vectors wait. It does not answer for one of its "
+                   "intervals after each rescan; if this lasts, it has hung."});
       return;
     }
     advice.push_back(durable_ban("irqbalance-unreachable",

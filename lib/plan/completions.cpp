@@ -5,7 +5,8 @@
 namespace nvmebalance {
 namespace {
 
-// The least rq_affinity that sends this controller's remote completions home: 0 if too few are, or if none helps.
+// The least rq_affinity that sends this controller's remote completions back to their submitters. It is 0 if few are
+// remote, or if no value would help.
 unsigned rq_affinity_needed(const PlanContext& context, const ControllerView& view, const Positions& planned) {
   const Snapshot& snapshot = context.snapshot;
   if (!view.is_placeable() || !view.is_busy() || snapshot.forced_irq_threads) return 0;
@@ -21,7 +22,7 @@ unsigned rq_affinity_needed(const PlanContext& context, const ControllerView& vi
     remote += rate;
     if (nodes_share_a_cache(context.processors, cpus_of(load.submitted), cpus_of(handler))) remote_in_one_cache += rate;
   }
-  // 2 costs the batching of every completion that it redirects, so it is only for where 1 does nothing.
+  // A value of 2 ends the batching of every completion that it redirects, so it is used only where 1 does nothing.
   if (remote_in_one_cache > notable_shortfall * view.rate) return 2;
   return remote > notable_shortfall * view.rate ? 1 : 0;
 }

@@ -8,11 +8,12 @@
 namespace nvmebalance {
 namespace {
 
-// Below this lead, the node that submits most changes with the noise.
+// Unless one node submits this share, noise decides which node submits most.
 constexpr double clear_lead = 0.7;
 
-// A CPU may be in several queues, one for reads and one for writes: their interrupts show which it uses.
-void share_out(const CpuRates& submitted, std::vector<QueueLoad>& loads) {
+// Divides a controller's submissions among its queues, for an observer that cannot tell the queues apart. A CPU may be
+// in one queue for reads and another for writes, and then their interrupt counts give the split.
+void divide_among_queues(const CpuRates& submitted, std::vector<QueueLoad>& loads) {
   std::map<CpuId, std::vector<QueueLoad*>> queues_of;
   for (QueueLoad& load : loads) {
     if (load.is_admin() || load.queue->polled) continue;
@@ -38,7 +39,8 @@ std::vector<QueueLoad> loads_of(const Controller& controller, const ControllerAc
     load.handled = found->second.handled;
     load.received = found->second.received;
   }
-  if (seen.source == ActivitySource::Perf || seen.source == ActivitySource::Supposed) share_out(seen.submitted, loads);
+  if (seen.source == ActivitySource::Perf || seen.source == ActivitySource::Supposed)
+    divide_among_queues(seen.submitted, loads);
 
   for (QueueLoad& load : loads) {
     load.rate = total(load.submitted);
@@ -70,17 +72,17 @@ void add_activity(ControllerView& view, const PlanContext& context) {
     }
     const auto is_unknown = [](const QueueLoad& load) { return load.is_busy() && load.submitted.empty(); };
     if (std::ranges::any_of(view.queues, is_unknown)) view.submitted.clear();
-    // They show nothing at all of a controller without vectors.
+    // Interrupt counts say nothing about a controller that has no vectors.
     if (!view.finisher->has_vectors()) view.activity = nullptr;
   }
   if (!view.is_busy()) view.submitted.clear();
 }
 
-// None in a tie, or the lowest number would always win.
+// The node with the largest share. A tie has none, because the lowest number would otherwise always win.
 std::optional<NodeId> sole_leader(const NodeShares& shares) {
   const auto node = leader(shares);
-  const auto is_level = [&](const auto& entry) { return node && entry.second > shares.at(*node) - 1e-9; };
-  return std::ranges::count_if(shares, is_level) == 1 ? node : std::nullopt;
+  const auto is_tied = [&](const auto& entry) { return node && entry.second > shares.at(*node) - 1e-9; };
+  return std::ranges::count_if(shares, is_tied) == 1 ? node : std::nullopt;
 }
 
 ControllerView view_of(const Controller& controller, const PlanContext& context) {

@@ -16,7 +16,7 @@ namespace nvmebalance {
 
 class Finisher;
 
-// A queue with what was seen of it.
+// A queue with its observed load.
 struct QueueLoad {
   const Queue* queue = nullptr;
   CpuSet cpus;         // the online ones that submit into it
@@ -28,7 +28,7 @@ struct QueueLoad {
   [[nodiscard]] bool is_busy() const { return rate >= least_busy_rate; }
 };
 
-// A controller with what the policy says of it and what was seen of it.
+// A controller with its policy and its observed load.
 struct ControllerView {
   const Controller* controller = nullptr;
   const Finisher* finisher = nullptr;
@@ -63,10 +63,10 @@ struct PlanContext {
 
   // The CPUs of `allowed` on the nodes of `cpus`; for a node that has none, those on the nearest that has.
   [[nodiscard]] CpuSet nearest(const CpuSet& allowed, const CpuSet& cpus) const;
-  // The same for one node. One without CPUs goes by the firmware's distances.
+  // The same for one node. A node without CPUs goes by the firmware's distances.
   [[nodiscard]] CpuSet nearest(const CpuSet& allowed, NodeId node) const;
-  // For a lever that they share. On each node: the CPUs that are allowed for all who may use it, or failing that for
-  // any.
+  // The CPUs for a setting that several controllers share. On each node, these are the CPUs that are allowed for every
+  // controller that may use the node. If there are none, they are the CPUs that are allowed for any of them.
   [[nodiscard]] CpuSet allowed_in_common(std::span<const ControllerView* const> sharers) const;
   [[nodiscard]] NodeShares shares(const CpuRates& rates) const { return by_node(processors, rates); }
   // For a stage that has levers for only one way of finishing.

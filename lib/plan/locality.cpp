@@ -7,8 +7,8 @@
 namespace nvmebalance {
 namespace {
 
-// One part's locality over a controller's queues. Under load, queues weigh by their requests. Without one it is
-// known only if each queue lies in a single node, and then they weigh the same.
+// The mean of one locality figure over a controller's queues, weighted by their requests. For an idle controller it is
+// known only if each queue's CPUs lie in a single node, and then all queues weigh the same.
 std::optional<double> over_queues(const PlanContext& context, const ControllerView& view, const auto& of_queue) {
   if (context.processors.online.empty()) return std::nullopt;
   if (!spans_nodes(context.processors, context.processors.online)) return 1;
@@ -36,12 +36,12 @@ std::optional<double> same_node(const PlanContext& context, const CpuRates& subm
 }
 
 // Whether the block layer sends a request that was handled on another node back to its submitter.
-bool is_sent_home(const PlanContext& context, const ControllerView& view, const QueueLoad& load,
-                  const Positions& positions, const CpuRates& submitters, const CpuRates& handler) {
+bool completes_on_submitter(const PlanContext& context, const ControllerView& view, const QueueLoad& load,
+                            const Positions& positions, const CpuRates& submitters, const CpuRates& handler) {
   const Snapshot& snapshot = context.snapshot;
   if (snapshot.forced_irq_threads || (snapshot.lone_cpu_queues_end_inline && load.queue->cpus.size() == 1))
     return false;
-  // At 1 it does so only across caches, and the nodes of one package may share theirs.
+  // With rq_affinity at 1 it does so only across L3 caches, and the nodes of one package may share theirs.
   const unsigned needed = nodes_share_a_cache(context.processors, cpus_of(submitters), cpus_of(handler)) ? 2 : 1;
   return std::ranges::all_of(view.controller->disks, [&](const Disk& disk) {
     return parse_number<unsigned>(positions.value(disk.rq_affinity)).value_or(1) >= needed;
@@ -50,7 +50,7 @@ bool is_sent_home(const PlanContext& context, const ControllerView& view, const 
 
 }  // namespace
 
-std::optional<double> share_at_home(const PlanContext& context, const ControllerView& view, const WhereOf& work) {
+std::optional<double> local_share(const PlanContext& context, const ControllerView& view, const WhereOf& work) {
   return over_queues(context, view, [&](const QueueLoad& load, const CpuRates& submitters) {
     return same_node(context, submitters, work(load));
   });
@@ -61,13 +61,13 @@ Locality handler_locality(const Positions& positions, const ControllerView& view
   const auto handled = over_queues(context, view, [&](const QueueLoad& load, const CpuRates& submitters) {
     return load.queue->polled ? 1 : same_node(context, submitters, positions.handler(view, load));
   });
-  const auto ends_at_home = [&](const QueueLoad& load, const CpuRates& submitters) -> std::optional<double> {
+  const auto completes_locally = [&](const QueueLoad& load, const CpuRates& submitters) -> std::optional<double> {
     const CpuRates handler = positions.handler(view, load);
-    if (load.queue->polled || is_sent_home(context, view, load, positions, submitters, handler)) return 1;
+    if (load.queue->polled || completes_on_submitter(context, view, load, positions, submitters, handler)) return 1;
     return same_node(context, submitters, handler);
   };
   // A request that is handled on its submitter's node also ends there.
-  const auto completed = handled == 1.0 ? handled : over_queues(context, view, ends_at_home);
+  const auto completed = handled == 1.0 ? handled : over_queues(context, view, completes_locally);
   return {handled, {{handler_part, handled}, {Part::Completion, completed}}};
 }
 

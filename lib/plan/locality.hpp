@@ -6,19 +6,19 @@
 
 namespace nvmebalance {
 
-// A shortfall below this is not worth a write or a word.
+// A shortfall below this is worth neither a write nor advice.
 constexpr double notable_shortfall = 0.15;
 
 using WhereOf = std::function<CpuRates(const QueueLoad&)>;
 
 // The share of a controller's `work` that runs on its submitter's node, if that is known.
-[[nodiscard]] std::optional<double> share_at_home(const PlanContext& context, const ControllerView& view,
-                                                  const WhereOf& work);
+[[nodiscard]] std::optional<double> local_share(const PlanContext& context, const ControllerView& view,
+                                                const WhereOf& work);
 // The parts that every controller has: its handlers, reported as `handler_part` and as the whole, and the completion.
 [[nodiscard]] Locality handler_locality(const Positions& positions, const ControllerView& view, Part handler_part);
 
 // How much more of a controller's `work` could share a node with `goal`, if each queue's went to its best node.
-// An even split has no shortfall, since no node is better than another. Work that may be anywhere falls short.
+// An even split has no shortfall, since no node is better than another. Work whose place is unknown counts as remote.
 [[nodiscard]] double shortfall(const PlanContext& context, const ControllerView& view, const WhereOf& goal,
                                const WhereOf& work);
 

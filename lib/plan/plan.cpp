@@ -21,12 +21,12 @@ void run_stages(const PlanContext& context, DesiredState& desired, AdviceList& a
 }
 
 // Until irqbalance has told us its list, any vector that we do not hold may be one that the operator has banned.
-bool may_be_theirs(const PlanContext& context, const DesiredState& desired, const SettingId& id) {
+bool may_be_banned_by_operator(const PlanContext& context, const DesiredState& desired, const SettingId& id) {
   return is_interrupt_affinity(id.kind) && context.snapshot.irqbalance.unresponsive && !desired.bans().known &&
          !desired.held(id) && !context.policy.takeover;
 }
 
-// A move that is made for a gain must have lasted, and must not come too often.
+// A move that is made for a gain is debounced and rate-limited. Corrections, undoing and bans cannot wait.
 bool is_paced(const Change& change) {
   return !is_correction(change.reason) && change.reason != Reason::UndoHarm &&
          change.setting.kind != SettingKind::IrqbalanceBan;
@@ -34,9 +34,9 @@ bool is_paced(const Change& change) {
 
 bool is_held_back(const PlanContext& context, const DesiredState& desired, const Change& change) {
   const Pacing& pacing = context.history.pacing;
-  return context.policy.mode == Mode::Observe || pacing.failed_lately(change.setting, context.now) ||
-         may_be_theirs(context, desired, change.setting) ||
-         (is_paced(change) && pacing.moved_too_often(change.setting, context.now));
+  return context.policy.mode == Mode::Observe || pacing.is_backing_off(change.setting, context.now) ||
+         may_be_banned_by_operator(context, desired, change.setting) ||
+         (is_paced(change) && pacing.is_rate_limited(change.setting, context.now));
 }
 
 Verdict verdict_on(const ControllerView& view, const ControllerPlan& plan, bool has_changes,
@@ -106,7 +106,7 @@ Plan make_plan(const Snapshot& snapshot, const Activity& activity, const Policy&
   for (Change& change : desired.changes()) {
     const bool is_free = !is_held_back(context, desired, change);
     if (is_free && is_paced(change)) plan.debouncing.insert(change.setting);
-    const bool goes_ahead = is_free && (!is_paced(change) || history.pacing.has_lasted(change.setting, now));
+    const bool goes_ahead = is_free && (!is_paced(change) || history.pacing.is_debounced(change.setting, now));
     (goes_ahead ? plan.changes : plan.withheld).push_back(std::move(change));
   }
   for (const ControllerView& view : context.views) {

@@ -35,12 +35,12 @@ enum class Part { Interrupt, Completion, Worker, Receive };
 // Shares of the finishing work that run on the submitter's node, from 0 to 1.
 struct Locality {
   std::optional<double> overall;
-  std::map<Part, std::optional<double>> parts;  // those that apply to the transport
+  std::map<Part, std::optional<double>> parts;  // those that the controller's Finisher has
 };
 
 struct QueuePlan {
   QueueId id{};
-  std::optional<bool> managed;  // what the snapshot shows, and what writes have taught
+  std::optional<bool> managed;  // by the snapshot, or by the result of a write
   CpuSet runs_on;               // the vector, or the TCP worker; empty if unknown
   CpuSet planned;               // where it will be: `runs_on` if nothing changes
   bool move_pending = false;    // the kernel has a new mask, and acts on it at the next interrupt
@@ -66,10 +66,10 @@ struct Plan {
   Verdict verdict{};
   std::vector<ControllerPlan> controllers;  // one for each of Snapshot::controllers
   std::vector<Change> changes;              // to be written now, in this order
-  std::vector<Change> withheld;  // wanted, but kept back by `mode: observe`, by pacing or by a deaf irqbalance
+  std::vector<Change> withheld;  // wanted, but kept back by `mode: observe`, by pacing or by an unresponsive irqbalance
   std::vector<Advice> advice;
-  // For Pacing::note_wanted: what nothing but its wait holds back. So each move rests on fresh samples, as the guard
-  // needs.
+  // For Pacing::note_wanted: the changes that wait only for their debounce time. A change that is held back for another
+  // reason is left out, so that it waits anew and the guard has fresh samples from before the move.
   std::set<SettingId> debouncing;
   // Whether another load could call for another plan. On most hosts none could, since each queue serves one node and
   // the kernel manages its vector. Nothing needs to watch those.

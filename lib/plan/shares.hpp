@@ -17,9 +17,9 @@ using NodeShares = std::map<NodeId, double>;
 [[nodiscard]] CpuRates evenly(const CpuSet& cpus, double rate = 1);
 void add(CpuRates& sum, const CpuRates& more, double factor = 1);
 
-// CPUs that are in no node are left out.
+// Each node's share of the rates. CPUs that are in no node are left out.
 [[nodiscard]] NodeShares by_node(const Processors& processors, const CpuRates& rates);
-// Also true if it may, because some of them are in no known node.
+// Whether the CPUs lie in several nodes. It is also true if the node of any of them is unknown.
 [[nodiscard]] bool spans_nodes(const Processors& processors, const CpuSet& cpus);
 // Whether a CPU of one set shares its L3 with one of the other set on another node, as with sub-NUMA clustering.
 [[nodiscard]] bool nodes_share_a_cache(const Processors& processors, const CpuSet& one, const CpuSet& other);

@@ -11,23 +11,24 @@ namespace {
 
 constexpr double least_shift = 0.15;
 
-bool submitters_have_shifted(const CpuRates& standing, const CpuRates& seen, double seconds,
+bool submitters_have_shifted(const CpuRates& baseline, const CpuRates& seen, double seconds,
                              const Processors& processors) {
   const double requests = total(seen) * seconds;
-  if (total(standing) < least_busy_rate) {
-    return total(seen) >= least_busy_rate && requests > 1.5 + 3 * total(standing) * seconds;
+  if (total(baseline) < least_busy_rate) {
+    return total(seen) >= least_busy_rate && requests > 1.5 + 3 * total(baseline) * seconds;
   }
 
-  // A G-test at about 1%. With the floor, one request from a node that was silent is enough.
+  // This is a G-test at a level of about 1%. The floor on a node's expected share keeps the statistic finite, and still
+  // lets one request from a silent node count as a shift.
   constexpr double critical_value = 7;
   constexpr double least_expected_share = 0.02;
-  NodeShares expected = by_node(processors, standing);
+  NodeShares expected = by_node(processors, baseline);
   const NodeShares shares = by_node(processors, seen);
-  double surprise = 0;
+  double g_statistic = 0;
   for (const auto& [node, share] : shares) {
-    surprise += 2 * requests * share * std::log(share / std::max(expected[node], least_expected_share));
+    g_statistic += 2 * requests * share * std::log(share / std::max(expected[node], least_expected_share));
   }
-  return surprise > critical_value && share_moved(shares, expected) > least_shift;
+  return g_statistic > critical_value && share_moved(shares, expected) > least_shift;
 }
 
 double storage_share_of_traffic(const Activity& activity) {
@@ -40,12 +41,12 @@ double storage_share_of_traffic(const Activity& activity) {
 
 }  // namespace
 
-bool load_has_shifted(const Activity& standing, const Activity& seen, const Processors& processors) {
-  if (std::abs(storage_share_of_traffic(seen) - storage_share_of_traffic(standing)) > least_shift) return true;
+bool load_has_shifted(const Activity& baseline, const Activity& seen, const Processors& processors) {
+  if (std::abs(storage_share_of_traffic(seen) - storage_share_of_traffic(baseline)) > least_shift) return true;
   const CpuRates none;
   return std::ranges::any_of(seen.controllers, [&](const auto& entry) {
-    const auto before = standing.controllers.find(entry.first);
-    return submitters_have_shifted(before == standing.controllers.end() ? none : before->second.submitted,
+    const auto before = baseline.controllers.find(entry.first);
+    return submitters_have_shifted(before == baseline.controllers.end() ? none : before->second.submitted,
                                    entry.second.submitted, seen.seconds, processors);
   });
 }

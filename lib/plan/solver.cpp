@@ -1,44 +1,22 @@
 #include "plan/solver.hpp"
 
 #include <algorithm>
-#include <cmath>
-#include <cstdint>
-#include <numeric>
+#include <functional>
 #include <tuple>
-
-#include "plan/shares.hpp"
+#include <utility>
 
 namespace nvmebalance {
 namespace {
 
 using Freedom = Task::Freedom;
 
-// More than a hop inside an L3, which the scheduler makes all the time.
+// A move must gain more than a hop inside an L3 cache, since the scheduler moves submitters that far all the time.
 constexpr double least_clear_gain = Distances::same_l3 + 1;
-// Between two nodes this takes a split of about two to one, which noise on an even load does not reach.
+// It must also gain this share of the present cost. Between two nodes that takes a split of about two to one, which
+// noise on an even load does not reach.
 constexpr double least_relative_gain = 0.4;
-// Where nodes are so close that no split gains that much, a lead of this many to one counts instead.
+// Some nodes are so close that no split gains that share. It is then enough that one submits this many times as much.
 constexpr double clear_majority = 3;
-
-// An amount on each CPU. Whole numbers, so that taking a task away and putting it back leaves no trace.
-class Tally {
- public:
-  void add(const CpuSet& cpus, double amount) {
-    if (cpus.empty()) return;
-    const std::int64_t each = std::llround(amount * scale / static_cast<double>(cpus.size()));
-    for (const CpuId cpu : cpus) {
-      if (number(cpu) >= amounts_.size()) amounts_.resize(number(cpu) + 1);
-      amounts_[number(cpu)] += each;
-    }
-  }
-  [[nodiscard]] double on(CpuId cpu) const {
-    return number(cpu) < amounts_.size() ? static_cast<double>(amounts_[number(cpu)]) / scale : 0;
-  }
-
- private:
-  static constexpr double scale = 1 << 16;
-  std::vector<std::int64_t> amounts_;
-};
 
 double mean_over(const CpuSet& cpus, const auto& value_on) {
   double sum = 0;
@@ -49,54 +27,31 @@ double mean_over(const CpuSet& cpus, const auto& value_on) {
 class Solver {
  public:
   Solver(std::span<const Task> tasks, const Distances& distances)
-      : tasks_{tasks}, distances_{distances}, places_(tasks.size()), known_distances_(tasks.size()) {
+      : tasks_{tasks}, distances_{distances}, placement_{tasks, distances} {
     for (std::size_t index = 0; index < tasks.size(); ++index) {
-      if (tasks[index].freedom != Freedom::Displaced) put(index, tasks[index].at);
+      if (tasks[index].freedom != Freedom::Displaced) placement_.put(index, tasks[index].at);
     }
   }
 
   // Returns whether the task moved.
   bool take_turn(std::size_t index) {
-    const CpuSet before = lift(index);
-    put(index, tasks_[index].rate > 0 ? choose_for_busy(index, before) : choose_for_idle(index, before));
-    return places_[index] != before;
+    const CpuSet before = placement_.lift(index);
+    const CpuSet after = tasks_[index].rate > 0 ? choose_for_busy(index, before) : choose_for_idle(index, before);
+    placement_.put(index, after);
+    return after != before;
   }
 
-  [[nodiscard]] std::vector<CpuSet> places() && { return std::move(places_); }
+  [[nodiscard]] std::vector<CpuSet> places() && { return std::move(placement_).places(); }
 
  private:
-  void put(std::size_t index, CpuSet cpus) {
-    load_.add(cpus, tasks_[index].rate);
-    crowd_.add(cpus, 1);
-    places_[index] = std::move(cpus);
-  }
-
-  CpuSet lift(std::size_t index) {
-    load_.add(places_[index], -tasks_[index].rate);
-    crowd_.add(places_[index], -1);
-    return std::exchange(places_[index], {});
-  }
-
-  double distance(std::size_t index, CpuId cpu) {
-    const auto [known, is_new] = known_distances_[index].try_emplace(cpu, 0);
-    if (is_new) {
-      const Task& task = tasks_[index];
-      for (const auto& [from, rate] : task.submitted) known->second += rate / task.rate * distances_.between(from, cpu);
-    }
-    return known->second;
-  }
-
-  double cost(std::size_t index, CpuId cpu) {
-    return distance(index, cpu) + load_.on(cpu) / rate_per_unit_of_congestion;
-  }
   double cost(std::size_t index, const CpuSet& cpus) {
-    return mean_over(cpus, [&](CpuId cpu) { return cost(index, cpu); });
+    return mean_over(cpus, [&](CpuId cpu) { return placement_.cost(index, cpu); });
   }
 
   bool is_nearer_node(std::size_t index, const CpuSet& from, CpuId to) {
     const auto is_neighbour = [&](CpuId cpu) { return distances_.share_node(cpu, to); };
-    const double before = mean_over(from, [&](CpuId cpu) { return distance(index, cpu); });
-    return !std::ranges::all_of(from, is_neighbour) && before - distance(index, to) >= least_clear_gain;
+    const double before = mean_over(from, [&](CpuId cpu) { return placement_.distance(index, cpu); });
+    return !std::ranges::all_of(from, is_neighbour) && before - placement_.distance(index, to) >= least_clear_gain;
   }
 
   [[nodiscard]] double rate_from_node_of(std::size_t index, CpuId cpu) const {
@@ -112,10 +67,11 @@ class Solver {
     if (task.freedom != Freedom::Displaced && here != task.at && cost(index, task.at) <= present) return task.at;
     if (!here.empty() && present < least_clear_gain) return here;
 
-    const CpuId best =
-        std::ranges::min(task.candidates, {}, [&](CpuId cpu) { return std::pair{cost(index, cpu), crowd_.on(cpu)}; });
+    const CpuId best = std::ranges::min(task.candidates, {}, [&](CpuId cpu) {
+      return std::pair{placement_.cost(index, cpu), placement_.crowding_on(cpu)};
+    });
     if (here.empty()) return {best};
-    const double gain = present - cost(index, best);
+    const double gain = present - placement_.cost(index, best);
     const double local = mean_over(here, [&](CpuId cpu) { return rate_from_node_of(index, cpu); });
     const bool joins_majority = rate_from_node_of(index, best) > clear_majority * local;
     if (gain < least_clear_gain || (gain < least_relative_gain * present && !joins_majority)) return here;
@@ -126,24 +82,22 @@ class Solver {
   CpuSet choose_for_idle(std::size_t index, const CpuSet& here) {
     const Task& task = tasks_[index];
     if (task.freedom == Freedom::AcrossNodes) return here;
-    const auto crowd = [&](const CpuSet& cpus) { return mean_over(cpus, [&](CpuId cpu) { return crowd_.on(cpu); }); };
-    if (task.freedom != Freedom::Displaced && here != task.at && crowd(task.at) <= crowd(here)) return task.at;
+    const auto crowding = [&](const CpuSet& cpus) {
+      return mean_over(cpus, [&](CpuId cpu) { return placement_.crowding_on(cpu); });
+    };
+    if (task.freedom != Freedom::Displaced && here != task.at && crowding(task.at) <= crowding(here)) return task.at;
 
-    // Nodes take turns, or drives whose node is unknown would fill node 0 first.
-    std::map<std::size_t, WeightedMean> crowd_by_node;
-    for (const CpuId cpu : task.candidates) crowd_by_node[distances_.node_index(cpu)].add(crowd_.on(cpu), 1);
+    // The last key lets nodes take turns. Without it, drives whose node is unknown would fill node 0 first.
     const CpuId best = std::ranges::min(task.candidates, {}, [&](CpuId cpu) {
-      return std::tuple{crowd_.on(cpu), load_.on(cpu), !task.at.contains(cpu),
-                        crowd_by_node.at(distances_.node_index(cpu)).value()};
+      return std::tuple{placement_.crowding_on(cpu), placement_.load_on(cpu), !task.at.contains(cpu),
+                        placement_.node_crowding(cpu)};
     });
-    return here.empty() || crowd(here) - crowd_.on(best) >= 1 ? CpuSet{best} : here;
+    return here.empty() || crowding(here) - placement_.crowding_on(best) >= 1 ? CpuSet{best} : here;
   }
 
   std::span<const Task> tasks_;
   const Distances& distances_;
-  std::vector<CpuSet> places_;
-  std::vector<std::map<CpuId, double>> known_distances_;
-  Tally load_, crowd_;
+  Placement placement_;
 };
 
 }  // namespace
@@ -154,15 +108,15 @@ std::vector<CpuSet> place(std::span<const Task> tasks, const Distances& distance
   for (std::size_t index = 0; index < tasks.size(); ++index) {
     if (tasks[index].freedom != Freedom::Fixed) (tasks[index].rate > 0 ? busy : idle).push_back(index);
   }
-  // The heaviest choose first, and of the idle those with the least choice.
+  // The busiest tasks choose first. Among idle ones, those with the fewest candidates do.
   std::ranges::stable_sort(busy, std::greater{}, [&](std::size_t index) { return tasks[index].rate; });
   std::ranges::stable_sort(idle, {}, [&](std::size_t index) { return tasks[index].candidates.size(); });
 
   Solver solver{tasks, distances};
-  const auto settle = [&](const std::vector<std::size_t>& players) {
+  const auto settle = [&](const std::vector<std::size_t>& indices) {
     for (bool moved = true; moved;) {
       moved = false;
-      for (const std::size_t index : players) moved = solver.take_turn(index) || moved;
+      for (const std::size_t index : indices) moved = solver.take_turn(index) || moved;
     }
   };
   settle(busy);

@@ -16,18 +16,22 @@ struct PlacementRequest {
   DesiredState::Views served;
 };
 
-// The stages of a plan, in their order. Each sees the wishes of those before it.
+// The stages of a plan, in their order. Each sees the values that those before it have put in the DesiredState.
 
 // PCIe vectors and their threads.
 [[nodiscard]] std::vector<PlacementRequest> interrupt_requests(const PlanContext& context, DesiredState& desired);
 // Bound TCP workers, which are fixed unless the kernel offers io_cpu.
 [[nodiscard]] std::vector<PlacementRequest> worker_requests(const PlanContext& context, const DesiredState& desired);
-// Places them all at once, since they crowd the same CPUs.
+// Places all the requests at once, since they compete for the same CPUs.
 void place_requests(const PlanContext& context, std::vector<PlacementRequest> requests, DesiredState& desired);
 
+// The settings that all TCP workers share: the unbound workqueue, or cpu_affinity_list.
 void plan_shared_workers(const PlanContext& context, DesiredState& desired);
+// The NICs that carry NVMe-TCP: their vectors, RFS, RPS and XPS.
 void plan_network(const PlanContext& context, DesiredState& desired, std::vector<Advice>& advice);
+// rq_affinity, for requests that are still handled on another node than their submitter's.
 void plan_completions(const PlanContext& context, DesiredState& desired);
+// The list of IRQs that irqbalance must leave alone.
 void plan_bans(const PlanContext& context, DesiredState& desired, std::vector<Advice>& advice);
 
 // Where a TCP queue's worker should run: beside its submitters, or where the strategy says. Empty if anywhere.

@@ -5,7 +5,7 @@
 
 namespace nvmebalance {
 
-// What the wishes come to for one controller, all but its verdict.
+// What the desired state means for one controller. The verdict is left out, since it needs the advice too.
 [[nodiscard]] ControllerPlan summarise(const PlanContext& context, const DesiredState& desired,
                                        const ControllerView& view);
 

@@ -8,8 +8,8 @@ namespace nvmebalance {
 
 // What only an operator can do.
 struct AdviceList {
-  std::vector<Advice> remedies;  // placement is short of right without them
-  std::vector<Advice> remarks;   // other causes that somebody with slow I/O would chase
+  std::vector<Advice> remedies;  // the placement stays wrong without them
+  std::vector<Advice> remarks;   // other possible causes of slow I/O, which do not affect the verdict
 };
 
 // Below this, the locality that a plan leaves calls for a remedy.

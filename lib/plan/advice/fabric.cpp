@@ -8,7 +8,7 @@ namespace {
 
 constexpr double saturated = 0.9;
 
-void advise_on_piles(const PlanContext& context, const DesiredState& desired, AdviceList& advice_list) {
+void advise_on_saturated_cpus(const PlanContext& context, const DesiredState& desired, AdviceList& advice_list) {
   if (context.snapshot.tcp_workers.unbound) return;
   const Positions planned{context, desired, When::Planned};
   std::map<CpuId, std::set<std::string>> controllers_on;
@@ -31,7 +31,7 @@ void advise_on_piles(const PlanContext& context, const DesiredState& desired, Ad
   }
 }
 
-// To the kernel, every TCP path is as near as any other, so this policy picks the same one for all nodes.
+// To the kernel, every TCP path is as near as any other, so iopolicy=numa picks the same path for all nodes.
 void advise_on_paths(const PlanContext& context, AdviceList& advice_list) {
   std::map<std::string, DesiredState::Views> paths_of;
   for (const ControllerView& view : context.views_of(FinishedBy::TcpWorker)) {
@@ -58,7 +58,7 @@ void advise_on_paths(const PlanContext& context, AdviceList& advice_list) {
 }  // namespace
 
 void advise_on_fabric(const PlanContext& context, const DesiredState& desired, AdviceList& advice_list) {
-  advise_on_piles(context, desired, advice_list);
+  advise_on_saturated_cpus(context, desired, advice_list);
   advise_on_paths(context, advice_list);
 }
 

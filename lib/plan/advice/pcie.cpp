@@ -6,22 +6,22 @@ namespace nvmebalance {
 namespace {
 
 // What stays wrong with a drive's vectors once the plan is carried out.
-struct Leftovers {
+struct RemainingFaults {
   CpuSet served_by_managed;  // the CPUs that a managed vector with remote submitters is near to
   CpuSet served_by_shared;   // the same for one that could move, but that several nodes submit to
   bool lacks_thread = false;
-  CpuSet barred;  // CPUs that are not allowed, on which managed vectors fire though their queues have others
+  CpuSet disallowed;  // managed vectors fire on these, though their queues have allowed CPUs too
 };
 
-Leftovers leftovers_of(const PlanContext& context, const DesiredState& desired, const ControllerView& view) {
+RemainingFaults remaining_faults(const PlanContext& context, const DesiredState& desired, const ControllerView& view) {
   const Positions planned{context, desired, When::Planned};
-  Leftovers left;
+  RemainingFaults left;
   for (const QueueLoad& load : view.queues) {
     if (load.is_admin() || !load.queue->vector) continue;
     const Vector& vector = *load.queue->vector;
     const bool is_managed = desired.is_managed(vector) == true;
     if (is_managed && load.cpus.intersects(view.allowed_for_irqs)) {
-      left.barred |= (vector.effective & context.processors.online) - view.allowed_for_irqs;
+      left.disallowed |= (vector.effective & context.processors.online) - view.allowed_for_irqs;
     }
 
     if (!load.is_busy() || load.submitted.empty()) continue;
@@ -71,7 +71,7 @@ void InterruptFinisher::advise(const PlanContext& context, const DesiredState& d
     return;
   }
 
-  const Leftovers left = leftovers_of(context, desired, view);
+  const RemainingFaults left = remaining_faults(context, desired, view);
   if (falls_short && !left.served_by_managed.empty()) {
     Advice advice{
         controller.name, "managed-vector-remote",
@@ -94,16 +94,16 @@ void InterruptFinisher::advise(const PlanContext& context, const DesiredState& d
                      "nvme.poll_queues if they are set.",
                      left.served_by_shared.list())});
   }
-  if (left.barred.empty()) return;
+  if (left.disallowed.empty()) return;
   // Reserving CPUs is known not to bind managed vectors, so that alone is no fault.
-  (view.allowed.covers(left.barred) ? advice_list.remarks : advice_list.remedies)
+  (view.allowed.covers(left.disallowed) ? advice_list.remarks : advice_list.remedies)
       .push_back(
           {controller.name, "managed-vector-on-barred-cpu",
            fmt::format(
                "Vectors that the kernel manages fire on CPUs {}, which are not allowed, and cannot be moved. It "
                "avoids CPUs only by the boot option isolcpus=managed_irq,{}. If isolcpus is set already, add to its "
                "flags and CPUs; where it has no flag, write isolcpus=domain,managed_irq.",
-               left.barred.list(), (context.processors.online - view.allowed_for_irqs).list())});
+               left.disallowed.list(), (context.processors.online - view.allowed_for_irqs).list())});
 }
 
 }  // namespace nvmebalance

@@ -115,14 +115,14 @@ void WorkerFinisher::advise(const PlanContext& context, const DesiredState& desi
     WorkerAdviser{context, desired, view, advice_list}.advise();
   }
 
-  CpuSet barred;
+  CpuSet disallowed;
   for (const QueueLoad& load : view.queues) {
-    if (load.is_busy()) barred |= cpus_of(worker(load)) - view.allowed;
+    if (load.is_busy()) disallowed |= cpus_of(worker(load)) - view.allowed;
   }
-  if (barred.empty()) return;
+  if (disallowed.empty()) return;
   advice_list.remarks.push_back(
       {view.controller->name, "worker-on-barred-cpu",
-       fmt::format("Its worker runs on CPUs {}, which are not allowed for it: {}.", barred.list(),
+       fmt::format("Its worker runs on CPUs {}, which are not allowed for it: {}.", disallowed.list(),
                    context.snapshot.tcp_workers.unbound ? "all NVMe-TCP controllers share one mask"
                                                         : "the kernel binds it there")});
 }

@@ -51,17 +51,17 @@ void advise_on_vetoes(const DesiredState& desired, const ControllerView& view, A
                    harm, to_string(veto->second.length))});
 }
 
-// A locality that stays low must never go without a word.
+// Explains a locality that stays low, if no other remedy has done so.
 void advise_on_shortfall(const PlanContext& context, const ControllerView& view, AdviceList& advice_list) {
   const std::string& name = view.controller->name;
   if (std::ranges::count(advice_list.remedies, name, &Advice::controller) > 0) return;
   const CpuSet& allowed = view.finisher->handler_cpus(view);
-  const auto is_shut = [&](const Node& node) {
+  const auto has_no_allowed_cpu = [&](const Node& node) {
     return node.cpus.intersects(context.processors.online) && !node.cpus.intersects(allowed);
   };
   advice_list.remedies.push_back(
       {name, "out-of-reach",
-       std::ranges::any_of(context.processors.nodes, is_shut)
+       std::ranges::any_of(context.processors.nodes, has_no_allowed_cpu)
            ? fmt::format(
                  "Only CPUs {} may finish its I/O, and the load is not on their node. Run it there, or allow more: see "
                  "exclude_cpus, its rule, isolcpus, and the masks {} and {}.",
@@ -70,7 +70,7 @@ void advise_on_shortfall(const PlanContext& context, const ControllerView& view,
              "help. plan --all shows where each queue's work runs, and why it stays."});
 }
 
-// Returns whether it named one.
+// Names each kernel thread that submits much of the I/O from another node than `home`. Returns whether there is one.
 bool advise_on_kernel_threads(const PlanContext& context, const ControllerView& view, NodeId home,
                               AdviceList& advice_list) {
   const CpuSet near = context.nearest(context.processors.online - context.processors.isolated, home);

@@ -22,7 +22,7 @@ bool queue_depends_on_load(const PlanContext& context, const DesiredState& desir
     return context.distances.between(involved.front(), cpu) <= Distances::same_core;
   };
   if (std::ranges::all_of(involved, is_on_the_same_core) || !desired.may_change(vector.affinity)) return false;
-  // One that is probably managed moves only across nodes.
+  // A vector that is probably managed is moved only across nodes, and this queue lies in one.
   return !desired.is_managed(vector).value_or(planned.cpus(vector.affinity) == load.cpus);
 }
 

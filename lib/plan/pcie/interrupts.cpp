@@ -30,6 +30,7 @@ std::map<IrqId, VectorLoad> vector_loads(const ControllerView& view) {
   return loads;
 }
 
+// The part of `cpus` that is in `to`, or all of `cpus` if there is no such part.
 CpuSet narrowed(const CpuSet& cpus, const CpuSet& to) { return cpus.intersects(to) ? cpus & to : cpus; }
 
 class InterruptPlanner {
@@ -53,14 +54,14 @@ class InterruptPlanner {
     if (!can_move(*load.vector) || load.cpus.empty()) return request;
 
     const CpuSet mask = positions_.cpus(request.setting);
-    if (is_resting(load, mask)) return request;
+    if (waits_for_its_load(load, mask)) return request;
     const CpuSet permitted = permitted_cpus(load);
     Task& task = request.task;
     task.candidates = (prefers_home(load, mask) ? narrowed(permitted, home_) : permitted) - full_;
     task.freedom = is_probably_managed(load, mask) ? Task::Freedom::AcrossNodes : Task::Freedom::Free;
-    if (const auto fault = fault_of(load, mask, task.at, permitted)) {
+    if (const auto reason = reason_to_displace(load, mask, task.at, permitted)) {
       task.freedom = Task::Freedom::Displaced;
-      request.reason = *fault;
+      request.reason = *reason;
     }
     return request;
   }
@@ -81,8 +82,9 @@ class InterruptPlanner {
     return request;
   }
 
-  // An admin vector, or one that no CPU submits to, matters only if it can fire on a CPU that is not allowed.
-  [[nodiscard]] std::optional<CpuSet> refuge_for(const Vector& vector) const {
+  // An admin vector, or one that no CPU submits to, matters only if it can fire on a CPU that is not allowed. Returns
+  // the mask that it should then get.
+  [[nodiscard]] std::optional<CpuSet> allowed_mask_for(const Vector& vector) const {
     const CpuSet at = positions_.of(vector);
     if (!can_move(vector) || allowed_.covers(at) || (allowed_ - full_).empty()) return std::nullopt;
     return narrowed(context_.nearest(allowed_ - full_, at), positions_.cpus(vector.affinity));
@@ -96,12 +98,13 @@ class InterruptPlanner {
             .served = {&view_}};
   }
 
-  // The queue's own CPUs, and stand-ins for submitters that may not take an interrupt.
+  // The CPUs on which the vector may go: those of its queue, and the nearest allowed ones for any submitter whose own
+  // CPU may not take an interrupt.
   [[nodiscard]] CpuSet permitted_cpus(const VectorLoad& load) const {
     const CpuSet own = load.cpus & allowed_;
     if (view_.strategy == Strategy::Device && !home_.empty()) return narrowed(home_, own);
     if (own.empty()) return context_.nearest(allowed_, load.cpus);
-    const CpuSet barred = cpus_of(load.submitted) - allowed_;
+    const CpuSet disallowed = cpus_of(load.submitted) - allowed_;
     const auto lacks_own_neighbour = [&](CpuId cpu) {
       const auto nearest_of = [&](const CpuSet& cpus) {
         return context_.distances.between(
@@ -109,11 +112,11 @@ class InterruptPlanner {
       };
       return nearest_of(allowed_) < nearest_of(own);
     };
-    return std::ranges::any_of(barred, lacks_own_neighbour) ? own | context_.nearest(allowed_, barred) : own;
+    return std::ranges::any_of(disallowed, lacks_own_neighbour) ? own | context_.nearest(allowed_, disallowed) : own;
   }
 
-  // On kernels that do not say, a mask that is exactly the queue's CPUs is nearly always the kernel's own work.
-  // Such a vector is worth a try only if it is on the wrong node.
+  // Some kernels do not show whether a vector is managed. One whose mask is exactly its queue's CPUs nearly always is,
+  // so a write is worth trying only if it is on the wrong node.
   [[nodiscard]] bool is_probably_managed(const VectorLoad& load, const CpuSet& mask) const {
     return !desired_.is_managed(*load.vector) && mask == load.cpus && view_.strategy != Strategy::Spread;
   }
@@ -123,8 +126,8 @@ class InterruptPlanner {
            (view_.node.is_trusted() || !is_probably_managed(load, mask));
   }
 
-  // A vector that we brought to a load waits there for its return, or every pause would cost two writes.
-  [[nodiscard]] bool is_resting(const VectorLoad& load, const CpuSet& mask) const {
+  // A vector that we moved to a load stays there while the load pauses. Otherwise every pause would cost two writes.
+  [[nodiscard]] bool waits_for_its_load(const VectorLoad& load, const CpuSet& mask) const {
     const JournalEntry* held = desired_.held(*load.vector->affinity);
     if (!held || load.rate > 0 || mask.size() != 1 || !allowed_.covers(mask)) return false;
     if (view_.strategy == Strategy::Device) return home_.empty() && held->reason == name_of(Reason::DeviceNode);
@@ -132,8 +135,9 @@ class InterruptPlanner {
            (load.cpus.covers(mask) || context_.nearest(allowed_, load.cpus - allowed_).covers(mask));
   }
 
-  [[nodiscard]] std::optional<Reason> fault_of(const VectorLoad& load, const CpuSet& mask, const CpuSet& at,
-                                               const CpuSet& permitted) const {
+  // Why the vector cannot keep its mask, whatever a move would gain.
+  [[nodiscard]] std::optional<Reason> reason_to_displace(const VectorLoad& load, const CpuSet& mask, const CpuSet& at,
+                                                         const CpuSet& permitted) const {
     if (mask.empty() || !allowed_.covers(mask)) return Reason::CpuNotAllowed;
     if (view_.strategy == Strategy::Device && !home_.empty() && !home_.covers(mask)) return Reason::DeviceNode;
     if (!permitted.covers(mask)) return Reason::OutsideQueue;
@@ -147,8 +151,8 @@ class InterruptPlanner {
   const ControllerView& view_;
   Positions positions_;
   const CpuSet& allowed_;
-  CpuSet full_;
-  CpuSet home_;
+  CpuSet full_;  // CPUs that have no free vector
+  CpuSet home_;  // the allowed CPUs nearest to the controller's node, if that is known
 };
 
 }  // namespace
@@ -164,8 +168,8 @@ std::vector<PlacementRequest> interrupt_requests(const PlanContext& context, Des
         desired.keep(vector.thread);
       }
       if (!load.serves_io) {
-        if (const auto refuge = planner.refuge_for(vector)) {
-          desired.want(vector.affinity, refuge->list(), Reason::CpuNotAllowed, {&view});
+        if (const auto mask = planner.allowed_mask_for(vector)) {
+          desired.want(vector.affinity, mask->list(), Reason::CpuNotAllowed, {&view});
         }
       } else if (vector.thread && desired.is_managed(vector) == true) {
         requests.push_back(planner.thread_request(load));

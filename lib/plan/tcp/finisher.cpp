@@ -33,8 +33,8 @@ CpuRates WorkerFinisher::handler(const Positions& positions, const ControllerVie
 
 Locality WorkerFinisher::locality(const Positions& positions, const ControllerView& view) const {
   Locality locality = handler_locality(positions, view, Part::Worker);
-  const auto received = share_at_home(positions.context, view,
-                                      [&](const QueueLoad& load) { return receive_position(positions, view, load); });
+  const auto received = local_share(positions.context, view,
+                                    [&](const QueueLoad& load) { return receive_position(positions, view, load); });
   locality.parts[Part::Receive] = received;
   // An empty optional orders first, so the lower of the two is unknown if either is. Nothing is lower than 0, though.
   if (locality.overall != 0.0) locality.overall = std::min(locality.overall, received);

@@ -15,7 +15,7 @@ namespace {
 constexpr std::string_view flow_table_size = "32768";
 constexpr std::string_view flows_per_queue = "4096";
 
-// With less than this on one node, moving a whole queue there would take it away from other flows.
+// A whole NIC queue moves to a node only if this share of the load is there, since its other flows would become remote.
 constexpr double one_node_share = 0.85;
 
 bool is_set(const std::string& value) { return !value.empty() && value != "0"; }
@@ -34,11 +34,12 @@ class NicPlanner {
     const Positions planned{context, desired, When::Planned};
     for (const ControllerView* user : users_) {
       const auto goal = [&](const QueueLoad& load) {
-        // A worker that follows the network goes where we send that. One that cannot is where the network must go.
+        // An unbound worker follows the receive path, so that goes where the worker should be. A bound worker cannot
+        // follow, so the receive path goes to where it is.
         return context.snapshot.tcp_workers.unbound ? worker_goal(context, *user, load) : planned.handler(*user, load);
       };
       const auto receiver = [&](const QueueLoad& load) { return receive_position(now, *user, load); };
-      const bool needs_no_load = goes_home_at_once(*user);
+      const bool needs_no_load = moves_without_load(*user);
       bool is_remote = shortfall(context, *user, goal, receiver) > notable_shortfall;
       for (const QueueLoad& load : user->queues) {
         const CpuRates where = load.is_busy() || needs_no_load ? goal(load) : CpuRates{};
@@ -72,7 +73,7 @@ class NicPlanner {
            std::ranges::any_of(nic_.vectors, [&](const NicVector& entry) { return must_leave(entry); });
   }
 
-  // What we set stays, but never on a CPU that has since been barred.
+  // Keeps what we have set, unless it names a CPU that is no longer allowed.
   void keep() {
     keep_vectors();
     for (const auto& [queue, xps] : nic_.xps) desired_.keep(xps);
@@ -91,14 +92,14 @@ class NicPlanner {
     const auto node = leader(context_.shares(goal_), one_node_share);
     const bool by_flow = can_steer_flows();
     const DeviceNode nic_node = node_of(context_.snapshot, nic_);
-    const bool is_homeward = node && nic_node.is_trusted() && nic_node.physical == node;
+    const bool is_nics_own_node = node && nic_node.is_trusted() && nic_node.physical == node;
 
     keep_vectors();
     if (by_flow) steer_flows();
     // A whole queue moves only if its flows cannot, or to the NIC's own node, which serves all of its traffic.
-    const bool arrives =
-        node && (is_homeward || !by_flow) && move_vectors(*node, by_flow ? Reason::NicNode : Reason::FollowWorker);
-    if (!by_flow && !arrives) {
+    const bool vectors_moved =
+        node && (is_nics_own_node || !by_flow) && move_vectors(*node, by_flow ? Reason::NicNode : Reason::FollowWorker);
+    if (!by_flow && !vectors_moved) {
       const CpuSet near = node ? context_.nearest(allowed_, *node) : CpuSet{};
       for (const ReceiveQueue& queue : nic_.receive_queues) {
         keep_if_allowed(queue.rps, allowed_);
@@ -110,8 +111,8 @@ class NicPlanner {
   }
 
  private:
-  // Its worker goes to the device's node with no load seen, and must not leave the receive path behind.
-  [[nodiscard]] bool goes_home_at_once(const ControllerView& user) const {
+  // With `strategy: device` an unbound worker moves before any load is seen, and the receive path must move with it.
+  [[nodiscard]] bool moves_without_load(const ControllerView& user) const {
     return user.strategy == Strategy::Device && user.home && context_.snapshot.tcp_workers.unbound &&
            context_.policy.network == NetworkUse::Always;
   }
@@ -159,7 +160,8 @@ class NicPlanner {
       return is_set(desired_.present(id)) || desired_.may_change(id);
     };
     const auto& table = context_.snapshot.rfs_table;
-    // Making the table would switch on what somebody has prepared, and it could then not be handed back.
+    // Creating the flow table would switch on RFS for queues that somebody else has set up, and removing it at a
+    // hand-back would then break their tuning.
     if (!is_set(desired_.present(table)) && others_use_rfs(context_.snapshot, context_.history.journal)) return false;
     return goal_is_allowed_ && is_usable(table) && !nic_.receive_queues.empty() &&
            std::ranges::all_of(nic_.receive_queues, is_usable, &ReceiveQueue::rfs_flows);
@@ -222,9 +224,10 @@ class NicPlanner {
   const Nic& nic_;
   DesiredState::Views users_;
   CpuSet allowed_;
-  CpuSet excluded_;             // by the policy. Others may have put the NIC on isolated or reserved CPUs on purpose.
-  DesiredState::Views remote_;  // those whose receive path is away from its goal
-  CpuRates goal_;
+  // Only the CPUs that the policy excludes. Somebody may have put the NIC on isolated or reserved ones on purpose.
+  CpuSet excluded_;
+  DesiredState::Views remote_;  // the controllers whose receive path is away from its goal
+  CpuRates goal_;               // where the receive path should run, for all controllers together
   bool goal_is_allowed_ = true;
 };
 

@@ -6,11 +6,12 @@
 namespace nvmebalance {
 namespace {
 
-// The gap between the two keeps a NIC near the line from changing hands all the time.
+// We steer a NIC when NVMe-TCP is above the first share of its traffic, and hand it back below the second. The gap
+// keeps a NIC near one threshold from being taken and handed back all the time.
 constexpr double share_to_take = 0.5;
 constexpr double share_to_give_back = 0.35;
 // While the storage pauses, it takes this many bytes a second to show that the NIC has another use.
-constexpr double least_rival_traffic = 1'000'000;
+constexpr double least_other_traffic = 1'000'000;
 
 }  // namespace
 
@@ -36,10 +37,10 @@ NicUse traffic_of(const PlanContext& context, const Nic& nic) {
     if (ports.contains(name)) all += bytes;
   }
 
-  // A supposed load would be all that a quiet NIC carries.
+  // A load that --submitters supposes would be all that a quiet NIC carries.
   if (all < least_telling_traffic) return is_supposed ? NicUse::MostlyNvme : NicUse::Unclear;
   if (nvme > share_to_take * all) return NicUse::MostlyNvme;
-  if (nvme < least_telling_traffic && all < least_rival_traffic) return NicUse::Unclear;
+  if (nvme < least_telling_traffic && all < least_other_traffic) return NicUse::Unclear;
   return nvme < share_to_give_back * all ? NicUse::MostlyOther : NicUse::Unclear;
 }
 

@@ -7,7 +7,7 @@ namespace nvmebalance {
 enum class NicUse {
   MostlyNvme,
   MostlyOther,
-  Unclear,  // too little of it, too even, or not measured: no ground to take the NIC or to give it back
+  Unclear,  // too little traffic, too even a split, or not measured: no ground to steer the NIC or to give it back
 };
 
 [[nodiscard]] bool uses(const ControllerView& view, const Nic& nic);

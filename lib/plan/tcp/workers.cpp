@@ -25,12 +25,12 @@ CpuSet cpus_for_workers(const PlanContext& context, const ControllerView& view) 
   return cpus;
 }
 
-// What the TCP controllers together ask of the levers that they share.
+// What the TCP controllers together need from the settings that they share.
 struct Demand {
-  DesiredState::Views views;  // those with a need
-  DesiredState::Views all;
+  DesiredState::Views views;  // the controllers that need certain CPUs just now
+  DesiredState::Views all;    // all that we may place
   CpuSet needed, allowed;
-  bool is_unmet = false;
+  bool is_unmet = false;  // some worker is away from where it should be
   Reason reason = Reason::FollowSubmitters;
 };
 
@@ -41,7 +41,7 @@ Demand demand_of(const PlanContext& context, const Positions& now) {
     if (!view.controller->is_live()) continue;
     sharers.push_back(&view);
     if (!view.is_placeable()) {
-      // Its workers live under the same mask, so that must not shut them out of the nodes that it uses.
+      // We do not place this controller, but its workers share the mask. So the mask must keep the nodes that it uses.
       demand.needed |= context.nearest(view.allowed, cpus_of(view.submitted));
       continue;
     }
@@ -71,7 +71,7 @@ void plan_workqueue(const PlanContext& context, const Demand& demand, const Posi
   const CpuSet& needed = demand.needed;
   const CpuSet mask = worker_mask(now);
 
-  // The mask narrows only while somebody is remote, so a controller that pauses does not lose its node.
+  // The mask narrows only while some worker is remote, so a controller that pauses does not lose its node.
   const bool shuts_out = desired.held(*workers.cpus) && !mask.covers(needed);
   if ((demand.is_unmet || shuts_out) && !needed.empty()) {
     desired.want(workers.cpus, needed.list(), demand.reason, demand.views);
@@ -79,7 +79,7 @@ void plan_workqueue(const PlanContext& context, const Demand& demand, const Posi
     const CpuSet rest = mask.intersects(allowed) ? mask & allowed : context.nearest(allowed, mask);
     desired.want(workers.cpus, (rest | needed).list(), Reason::CpuNotAllowed, demand.all);
   }
-  // Each run then stays on the node that woke it, which is how one mask serves loads on several nodes.
+  // With a strict NUMA scope a worker runs on the node that woke it, so one mask can serve loads on several nodes.
   if (demand.is_unmet) {
     desired.want(workers.scope, "numa", demand.reason, demand.views);
     desired.want(workers.strict, "1", demand.reason, demand.views);
