@@ -1,99 +1,93 @@
-#include <numeric>
+#include <limits>
 
-#include "plan/solver.hpp"
-#include "simulation/simulator.hpp"
+#include "plan/placement.hpp"
+#include "plan/scene.hpp"
+#include "simulation/dice.hpp"
+#include "simulation/hosts.hpp"
 
 namespace nvmebalance {
 namespace {
 
-// The planner's cost, written out again: distance from the submitters, and congestion.
-class Costs {
+constexpr unsigned cpu_count = 8;
+
+// Prices placements with the solver's own cost of a request, summed over one second's requests.
+class Judge {
  public:
-  explicit Costs(const Scene& scene) : cpus_{static_cast<unsigned>(scene.snapshot.processors.online.size())} {
-    const Distances distances{scene.snapshot.processors};
-    for (const auto& [name, seen] : scene.activity.controllers) {
-      rates_.push_back(total(seen.submitted));
-      std::vector<double>& by_cpu = distances_.emplace_back(cpus_);
-      for (unsigned cpu = 0; cpu < cpus_; ++cpu) {
-        for (const auto& [from, rate] : seen.submitted) by_cpu[cpu] += rate * distances.between(from, CpuId{cpu});
-      }
+  Judge(std::span<const Task> tasks, const Distances& distances) : tasks_{tasks}, placement_{tasks, distances} {}
+
+  double cost_of(const std::vector<CpuId>& places) {
+    for (std::size_t task = 0; task < places.size(); ++task) placement_.put(task, {places[task]});
+    double sum = 0;
+    for (std::size_t task = 0; task < places.size(); ++task) {
+      placement_.lift(task);
+      sum += tasks_[task].rate * placement_.cost(task, places[task]);
+      placement_.put(task, {places[task]});
     }
+    for (std::size_t task = 0; task < places.size(); ++task) placement_.lift(task);
+    return sum;
   }
 
-  double requests() const { return std::accumulate(rates_.begin(), rates_.end(), 0.0); }
-
-  double of(const std::vector<unsigned>& places) const {
-    double cost = 0;
-    for (std::size_t one = 0; one < places.size(); ++one) {
-      cost += distances_[one][places[one]];
-      for (std::size_t other = 0; other < one; ++other) {
-        if (places[one] == places[other]) cost += rates_[one] * rates_[other] / rate_per_unit_of_congestion;
-      }
+  // Tries every placement that begins with `places`.
+  double least_cost(std::vector<CpuId> places = {}) {
+    if (places.size() == tasks_.size()) return cost_of(places);
+    double least = std::numeric_limits<double>::infinity();
+    places.emplace_back();
+    for (unsigned cpu = 0; cpu < cpu_count; ++cpu) {
+      places.back() = CpuId{cpu};
+      least = std::min(least, least_cost(places));
     }
-    return cost;
-  }
-
-  double least(std::vector<unsigned> places = {}) const {
-    if (places.size() == rates_.size()) return of(places);
-    double best = std::numeric_limits<double>::infinity();
-    places.push_back(0);
-    for (; places.back() < cpus_; ++places.back()) best = std::min(best, least(places));
-    return best;
+    return least;
   }
 
  private:
-  unsigned cpus_;
-  std::vector<double> rates_;
-  std::vector<std::vector<double>> distances_;
+  std::span<const Task> tasks_;
+  Placement placement_;
 };
 
-struct Sums {
-  double requests = 0, planned = 0, least = 0;
-};
-
-// Random loads, one after another, on machines of eight CPUs.
-Sums plan_against_optimum(bool from_scratch) {
+// How far the plans' cost is above the optimum, as a share of it, over 300 random loads in a row on three drives.
+double gap_to_optimum(bool from_scratch) {
   Dice dice{1};
-  Sums sums;
+  double planned = 0;
+  double least = 0;
+  double requests = 0;
   for (const unsigned nodes : {2, 4}) {
-    Scene scene{simulated_host(8, nodes, 3)};
+    Scene scene{simulated_host(cpu_count, nodes, 3)};
+    const Distances distances{scene.snapshot.processors};
     for (int step = 0; step < 150; ++step) {
+      std::vector<Task> tasks;
       for (Controller& drive : scene.snapshot.controllers) {
         CpuRates rates;
         for (unsigned thread = dice.below(4) + 1; thread-- > 0;)
-          rates[CpuId{dice.below(8)}] = dice.between(1'000, 150'000);
+          rates[CpuId{dice.below(cpu_count)}] = dice.between(1'000, 150'000);
         scene.load(drive.name, rates);
-        if (from_scratch) scene.snapshot.settings.at(*drive.queues.back().vector->affinity).value = "8";  // no such CPU
+        tasks.push_back({.rate = total(rates), .submitted = rates});
+        requests += total(rates);
+        // A mask without an online CPU leaves the vector no place to hold on to.
+        if (from_scratch)
+          scene.snapshot.settings.at(*drive.queues.back().vector->affinity).value = std::to_string(cpu_count);
       }
       scene.now += std::chrono::minutes{1};
       scene.apply();
 
-      std::vector<unsigned> places;
-      places.reserve(scene.snapshot.controllers.size());
-      for (const Controller& drive : scene.snapshot.controllers) places.push_back(number(handler_of(drive)));
-      const Costs costs{scene};
-      sums = {sums.requests + costs.requests(), sums.planned + costs.of(places), sums.least + costs.least()};
+      std::vector<CpuId> places;
+      std::ranges::transform(scene.snapshot.controllers, std::back_inserter(places), handler_of);
+      Judge judge{tasks, distances};
+      planned += judge.cost_of(places);
+      least += judge.least_cost();
     }
   }
-  return sums;
+  fmt::print("a request costs {:.2f}, and {:.2f} at the optimum: {:.2f}% more\n", planned / requests, least / requests,
+             100 * (planned / least - 1));
+  EXPECT_GE(planned, least);
+  return planned / least - 1;
 }
 
-TEST(Optimum, AFreshPlacementIsWithinFivePerCent) {
-  const Sums sums = plan_against_optimum(true);
-  fmt::print("above the optimum: {:.1f}%\n", 100 * (sums.planned / sums.least - 1));
-  EXPECT_GE(sums.planned, sums.least);
-  EXPECT_LE(sums.planned, 1.05 * sums.least);
-}
+// The loads are seeded, so each bound is the measured gap rounded up. It catches a regression, and is not a goal.
 
-// Holding still has its price. A request has a cost of its own too: here a remote one costs 31% more than a local one.
-TEST(Optimum, APlacementThatHoldsStillIsWithinFivePerCentOfARequestsWholeCost) {
-  const Sums sums = plan_against_optimum(false);
-  const double own_cost = 100 * sums.requests;
-  fmt::print("above the optimum: {:.1f}% of the whole cost, {:.1f}% of distance and congestion alone\n",
-             100 * (sums.planned - sums.least) / (own_cost + sums.least), 100 * (sums.planned / sums.least - 1));
-  EXPECT_GE(sums.planned, sums.least);
-  EXPECT_LE(own_cost + sums.planned, 1.05 * (own_cost + sums.least));
-}
+TEST(Optimum, TheGapOfAFreshPlacementDoesNotGrow) { EXPECT_LE(gap_to_optimum(true), 0.01); }
+
+// This gap is the price of moving only for a clear gain.
+TEST(Optimum, TheGapOfAPlacementThatHoldsStillDoesNotGrow) { EXPECT_LE(gap_to_optimum(false), 0.14); }
 
 }  // namespace
 }  // namespace nvmebalance

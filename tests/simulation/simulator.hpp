@@ -6,25 +6,10 @@
 #include "observe/meter.hpp"
 #include "plan/feedback.hpp"
 #include "plan/scene.hpp"
+#include "simulation/hosts.hpp"
 #include "simulation/workload.hpp"
 
 namespace nvmebalance {
-
-// Even nodes of even CPUs, and drives with one writable vector for all of them.
-inline FakeHost simulated_host(unsigned cpu_count, unsigned nodes, unsigned drives) {
-  FakeMachine machine{.nodes = {}};
-  const unsigned each = cpu_count / nodes;
-  for (unsigned node = 0; node < nodes; ++node)
-    machine.nodes.push_back({fmt::format("{}-{}", node * each, (node + 1) * each - 1)});
-  FakeHost host{machine};
-  for (unsigned drive = 0; drive < drives; ++drive) {
-    host.add_drive(
-        {.node = -1, .queues = {{.cpus = fmt::format("0-{}", cpu_count - 1)}}, .vectors = FakeVectors::Single});
-  }
-  return host;
-}
-
-inline CpuId handler_of(const Controller& drive) { return drive.queues.back().vector->effective.front(); }
 
 struct Tally {
   unsigned harmful_moves = 0, harmful_undone = 0, harmless_moves = 0, harmless_undone = 0;
