@@ -111,10 +111,10 @@ bool fades(std::span<const LoadSample> before, std::span<const LoadSample> after
 
 }  // namespace
 
-bool LoadSample::is_significant(double fewest_requests) const {
+bool LoadSample::is_significant(double least_count) const {
   constexpr double least_seconds_in_flight = 0.05;
   const Flow flow = throughput.both();
-  return flow.requests * seconds >= fewest_requests && flow.in_flight * seconds >= least_seconds_in_flight;
+  return flow.requests * seconds >= least_count && flow.in_flight * seconds >= least_seconds_in_flight;
 }
 
 double share_moved(const std::map<NodeId, double>& one, const std::map<NodeId, double>& other) {

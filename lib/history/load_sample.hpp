@@ -16,7 +16,7 @@ struct LoadSample {
 
   // Whether it is more than noise. That takes enough requests, and enough time in flight, which the kernel counts only
   // in whole milliseconds.
-  [[nodiscard]] bool is_significant(double fewest_requests) const;
+  [[nodiscard]] bool is_significant(double least_count) const;
 };
 
 // The share of the load that would have to change nodes to make the two alike.

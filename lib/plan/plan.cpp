@@ -14,8 +14,8 @@ void run_stages(const PlanContext& context, DesiredState& desired, AdviceList& a
   std::vector<PlacementRequest> requests = interrupt_requests(context, desired);
   std::ranges::move(worker_requests(context, desired), std::back_inserter(requests));
   place_requests(context, std::move(requests), desired);
-  plan_shared_workers(context, desired);
   plan_network(context, desired, advice_list.remedies);
+  plan_shared_workers(context, desired);
   plan_completions(context, desired);
   plan_bans(context, desired, advice_list.remedies);
 }

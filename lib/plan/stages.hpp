@@ -4,6 +4,7 @@
 
 #include "plan/context.hpp"
 #include "plan/desired_state.hpp"
+#include "plan/positions.hpp"
 #include "plan/solver.hpp"
 
 namespace nvmebalance {
@@ -25,10 +26,10 @@ struct PlacementRequest {
 // Places all the requests at once, since they compete for the same CPUs.
 void place_requests(const PlanContext& context, std::vector<PlacementRequest> requests, DesiredState& desired);
 
-// The settings that all TCP workers share: the unbound workqueue, or cpu_affinity_list.
-void plan_shared_workers(const PlanContext& context, DesiredState& desired);
 // The NICs that carry NVMe-TCP: their vectors, RFS, RPS and XPS.
 void plan_network(const PlanContext& context, DesiredState& desired, std::vector<Advice>& advice);
+// The settings that all TCP workers share: the unbound workqueue, or cpu_affinity_list.
+void plan_shared_workers(const PlanContext& context, DesiredState& desired);
 // rq_affinity, for requests that are still handled on another node than their submitter's.
 void plan_completions(const PlanContext& context, DesiredState& desired);
 // The list of IRQs that irqbalance must leave alone.
@@ -36,5 +37,7 @@ void plan_bans(const PlanContext& context, DesiredState& desired, std::vector<Ad
 
 // Where a TCP queue's worker should run: beside its submitters, or where the strategy says. Empty if anywhere.
 [[nodiscard]] CpuRates worker_goal(const PlanContext& context, const ControllerView& view, const QueueLoad& load);
+// Whether a notable share of the controller's workers is on another node than that goal.
+[[nodiscard]] bool has_remote_worker(const Positions& positions, const ControllerView& view);
 
 }  // namespace nvmebalance

@@ -129,5 +129,12 @@ TEST(ManagedVector, ThatMayFireAnywhereIsNotCalledRemote) {
   EXPECT_THAT(plan.advice, IsEmpty());
 }
 
+TEST(ManagedVectors, ThatAreOnlySuspectedGoStraightToTheDrivesNodeIfTheyMustMove) {
+  Scene scene{with_drive({.node = -1, .queues = {{.cpus = "0,4", .effective = "4"}, {"1-3,5-7"}}}), "exclude_cpus: 3"};
+  scene.load("nvme0", "4");
+  EXPECT_THAT(targets(scene.apply(), SettingKind::IrqAffinity), ElementsAre(Within("5-7")));
+  EXPECT_THAT(scene.plan().changes, IsEmpty());
+}
+
 }  // namespace
 }  // namespace nvmebalance

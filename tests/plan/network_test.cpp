@@ -191,6 +191,22 @@ TEST(SharedLevers, GiveTheirReasonToAWorkerThatFollowsItsFlow) {
   EXPECT_EQ(plan.controllers[1].queues.back().reason, Reason::FollowSubmitters);
 }
 
+TEST(SharedLevers, KeepAWorkerOnItsNodeInThePlanThatHandsBackItsNic) {
+  FakeHost host = with_tcp(FakeWorkqueue::Unbound);
+  host.add_tcp_controller({});
+  Scene scene{host};
+  scene.load("nvme0", "1");
+  scene.load("nvme1", "5");
+  scene.apply();
+
+  scene.load("nvme0", "");
+  scene.activity.nic_bytes["eth0"] *= 10;
+  const Plan plan = scene.apply();
+  EXPECT_THAT(targets(plan, SettingKind::RfsTable), ElementsAre("0"));
+  EXPECT_THAT(targets(plan, SettingKind::WorkqueueCpus), ElementsAre("4-7"));
+  EXPECT_THAT(scene.plan().changes, IsEmpty());
+}
+
 TEST(DiscoveryController, NeitherCloudsTheVerdictNorHoldsOnToTheNic) {
   FakeHost host = with_tcp(FakeWorkqueue::Unbound);
   const std::string discovery = host.add_tcp_controller({});

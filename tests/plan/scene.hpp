@@ -67,14 +67,18 @@ struct Scene {
     holding.incarnation = snapshot.settings.at(change.setting).incarnation;
     if (change.reason == Reason::HandBack) history.journal.held.erase(change.setting);
 
+    for_each_vector(snapshot, [&](Vector& vector) {
+      if (vector.affinity != change.setting) return;
+      const CpuSet online = cpus(change.to) & snapshot.processors.online;
+      if (!online.empty()) vector.effective = {online.front()};
+    });
     for (Controller& controller : snapshot.controllers) {
-      if (controller.key != change.setting.device) continue;
       for (Queue& queue : controller.queues) {
-        if (queue.vector && queue.vector->affinity == change.setting)
-          queue.vector->effective = {cpus(change.to).front()};
         if (queue.io_cpu == change.setting) queue.worker = cpus(change.to).front();
       }
     }
+    if (change.setting.kind == SettingKind::RfsFlows && change.to == "0") snapshot.rfs_queues.erase(change.setting);
+    if (change.setting.kind == SettingKind::RfsFlows && change.to != "0") snapshot.rfs_queues.insert(change.setting);
   }
 
   Snapshot snapshot;

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "plan/locality.hpp"
 #include "plan/stages.hpp"
 #include "plan/tcp/finisher.hpp"
 
@@ -107,17 +106,15 @@ void WorkerFinisher::advise(const PlanContext& context, const DesiredState& desi
                             const Locality& planned, AdviceList& advice_list) const {
   if (!view.is_placeable() || !view.controller->connection || !view.is_busy()) return;
   const Positions positions{context, desired, When::Planned};
-  const auto goal = [&](const QueueLoad& load) { return worker_goal(context, view, load); };
-  const auto worker = [&](const QueueLoad& load) { return positions.handler(view, load); };
   const auto local = planned.parts.at(Part::Worker);
   if (view.strategy == Strategy::Submitters ? local.value_or(1) < good_locality
-                                            : local && shortfall(context, view, goal, worker) > notable_shortfall) {
+                                            : local && has_remote_worker(positions, view)) {
     WorkerAdviser{context, desired, view, advice_list}.advise();
   }
 
   CpuSet disallowed;
   for (const QueueLoad& load : view.queues) {
-    if (load.is_busy()) disallowed |= cpus_of(worker(load)) - view.allowed;
+    if (load.is_busy()) disallowed |= cpus_of(positions.handler(view, load)) - view.allowed;
   }
   if (disallowed.empty()) return;
   advice_list.remarks.push_back(

@@ -121,9 +121,11 @@ class InterruptPlanner {
     return !desired_.is_managed(*load.vector) && mask == load.cpus && view_.strategy != Strategy::Spread;
   }
 
+  // An idle vector goes to its controller's node. A node that is only inferred is no reason to try a write on a vector
+  // that is probably managed, but it still decides where one goes that must move anyway.
   [[nodiscard]] bool prefers_home(const VectorLoad& load, const CpuSet& mask) const {
     return view_.strategy == Strategy::Submitters && load.rate <= 0 &&
-           (view_.node.is_trusted() || !is_probably_managed(load, mask));
+           (view_.node.is_trusted() || !is_probably_managed(load, mask) || !allowed_.covers(mask));
   }
 
   // A vector that we moved to a load stays there while the load pauses. Otherwise every pause would cost two writes.

@@ -35,6 +35,7 @@ struct Demand {
 };
 
 Demand demand_of(const PlanContext& context, const Positions& now) {
+  const Positions planned{context, now.desired, When::Planned};
   Demand demand;
   DesiredState::Views sharers;
   for (const ControllerView& view : context.views_of(FinishedBy::TcpWorker)) {
@@ -51,12 +52,11 @@ Demand demand_of(const PlanContext& context, const Positions& now) {
     if (cpus.empty()) continue;
     demand.views.push_back(&view);
 
-    const auto goal = [&](const QueueLoad& load) { return worker_goal(context, view, load); };
-    const auto worker = [&](const QueueLoad& load) { return now.handler(view, load); };
     if (view.strategy == Strategy::Device && view.home) {
       demand.is_unmet = true;
       demand.reason = Reason::DeviceNode;
-    } else if (shortfall(context, view, goal, worker) > notable_shortfall) {
+    } else if (has_remote_worker(now, view) || has_remote_worker(planned, view)) {
+      // An unbound worker follows the receive path, so one that is in place now may leave with a NIC that we hand back.
       demand.is_unmet = true;
     }
   }
@@ -120,6 +120,12 @@ CpuRates worker_goal(const PlanContext& context, const ControllerView& view, con
     add(goal, evenly(view.allowed.contains(cpu) ? CpuSet{cpu} : context.nearest(view.allowed, CpuSet{cpu})), rate);
   }
   return goal;
+}
+
+bool has_remote_worker(const Positions& positions, const ControllerView& view) {
+  const auto goal = [&](const QueueLoad& load) { return worker_goal(positions.context, view, load); };
+  const auto worker = [&](const QueueLoad& load) { return positions.handler(view, load); };
+  return shortfall(positions.context, view, goal, worker) > notable_shortfall;
 }
 
 std::vector<PlacementRequest> worker_requests(const PlanContext& context, const DesiredState& desired) {
