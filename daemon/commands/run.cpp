@@ -11,7 +11,7 @@ namespace nvmebalance {
 namespace {
 
 // Placement is a preference: the command runs even where the kernel refuses it.
-void take_placement(const Placement& placement) {
+void take_placement(const CommandPlacement& placement) {
   const auto attempt = [](const Result<void>& result) {
     if (!result) console::warn({&result.error(), 1});
   };
@@ -35,7 +35,7 @@ ExitStatus run_command(const Options& options) {
   const auto allowed = this_thread::allowed_cpus();
   if (!allowed) return console::fail(allowed.error());
   return with_location(options, [&](const Snapshot& snapshot, const Policy& policy, const Location& location) {
-    const Placement placement = place_near(snapshot.processors, location, *allowed - policy.exclude_cpus);
+    const CommandPlacement placement = place_near(snapshot.processors, location, *allowed - policy.exclude_cpus);
     if (!placement.remark.empty()) console::note(options.path + ": " + placement.remark);
     take_placement(placement);
     return become_program(options.program);

@@ -63,10 +63,10 @@ std::optional<NodeId> nearest_memory(const Processors& processors, NodeId node) 
   return nearest_node_that(processors, node, [](const Node& candidate) { return candidate.has_memory; });
 }
 
-Placement place_near(const Processors& processors, const Location& location, const CpuSet& usable) {
-  const auto unpinned = [](const std::string& why) { return Placement{.remark = why + "; running unpinned"}; };
+CommandPlacement place_near(const Processors& processors, const Location& location, const CpuSet& usable) {
+  const auto unpinned = [](const std::string& why) { return CommandPlacement{.remark = why + "; running unpinned"}; };
   if (location.drives.empty()) return unpinned("not on an NVMe drive");
-  Placement placement{.cpus = (location.cpus & usable) - processors.isolated};
+  CommandPlacement placement{.cpus = (location.cpus & usable) - processors.isolated};
   for (const auto& [controller, node] : location.drives) {
     if (!node.physical) return unpinned(fmt::format("the node of {} is unknown", controller->label()));
     if (!node.is_trusted()) placement.remark = fmt::format("the node of {} is a guess", controller->label());

@@ -32,13 +32,13 @@ using NodeByPolicy = std::function<std::optional<NodeId>(const Controller&)>;
 [[nodiscard]] std::optional<NodeId> nearest_memory(const Processors& processors, NodeId node);
 
 // How to start a command beside a location.
-struct Placement {
+struct CommandPlacement {
   CpuSet cpus;                   // empty: leave the command as it is
   std::optional<NodeId> memory;  // to prefer. None across nodes, where the kernel's default, the local one, is right
   std::string remark;            // what the user should know, if anything
 };
 
 // `usable` is what the caller may run on, less what the policy excludes.
-[[nodiscard]] Placement place_near(const Processors& processors, const Location& location, const CpuSet& usable);
+[[nodiscard]] CommandPlacement place_near(const Processors& processors, const Location& location, const CpuSet& usable);
 
 }  // namespace nvmebalance

@@ -51,7 +51,7 @@ class Locate : public testing::Test {
     return fmt::to_string(fmt::join(names, " "));
   }
 
-  Placement near(const std::string& path, std::string_view usable = "0-7") {
+  CommandPlacement near(const std::string& path, std::string_view usable = "0-7") {
     const Location location = location_of(path);
     return place_near(snapshot.processors, location, cpus(usable));
   }
@@ -150,7 +150,7 @@ TEST_F(Locate, FallsBackOnTheOlderTableOfMounts) {
 
 TEST_F(Locate, RunsOnAllowedCpusOrSaysWhyNot) {
   host.write("/sys/devices/system/cpu/isolated", "7");
-  const Placement placement = near("/dev/nvme0n1", "0-4,6-7");
+  const CommandPlacement placement = near("/dev/nvme0n1", "0-4,6-7");
   EXPECT_EQ(placement.cpus, cpus("4,6"));
   EXPECT_EQ(placement.memory, NodeId{1});
   EXPECT_EQ(placement.remark, "");
@@ -161,7 +161,7 @@ TEST_F(Locate, RunsOnAllowedCpusOrSaysWhyNot) {
   EXPECT_THAT(near("/dev/md0").remark, testing::HasSubstr("spans 2 nodes"));
 
   host.add_drive({.address = "0001:00:04.0", .node = -1});
-  for (const Placement& none : {near("/dev/nvme2n1"), near("/"), near("/dev/nvme0n1", "0-3,7")}) {
+  for (const CommandPlacement& none : {near("/dev/nvme2n1"), near("/"), near("/dev/nvme0n1", "0-3,7")}) {
     EXPECT_TRUE(none.cpus.empty() && !none.memory);
     EXPECT_THAT(none.remark, testing::HasSubstr("unpinned"));
   }
