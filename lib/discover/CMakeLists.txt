@@ -15,6 +15,7 @@ nvmebalance_library(discover
     net/netlink.cpp
     net/read_nic.cpp
     net/read_routes.cpp
+    net/read_sockets.cpp
     nvme/find_controllers.cpp
     nvme/probe_store.cpp
     nvme/queue_grant.cpp

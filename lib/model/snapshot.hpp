@@ -52,8 +52,12 @@ struct Socket {
   unsigned local_port = 0;
 };
 
+// The network namespace that a connection was made from. Outside ours, our routes and interface names do not apply.
+enum class NetNamespace { Ours, Other, Unknown };
+
 struct Connection {
   std::string traddr, trsvcid, host_traddr, host_iface, source_address;
+  NetNamespace net_namespace{};            // unless it is ours, there is no interface, port or socket
   std::string interface;                   // the one that the route uses, "bond0.100"; empty if unknown
   std::vector<std::string> ports;          // the NICs below it, keys of Snapshot::nics
   std::vector<Socket> sockets;             // those to its target's address and port, which controllers may share

@@ -44,6 +44,12 @@ PciFunction function_at(const PciTree& tree, const std::string& address, std::op
 
 // Any port of a bond may carry the connection, so all must agree.
 DeviceNode node_of_ports(const Snapshot& snapshot, const Connection& connection) {
+  if (connection.net_namespace == NetNamespace::Other) {
+    return {.evidence = "its sockets are not here, so it was connected from another network namespace"};
+  }
+  if (connection.net_namespace == NetNamespace::Unknown) {
+    return {.evidence = "its sockets cannot be identified, so it may be connected from another network namespace"};
+  }
   DeviceNode agreed{.evidence = "the NIC that carries it is unknown"};
   for (const auto& port : connection.ports) {
     const auto nic = snapshot.nics.find(port);

@@ -14,6 +14,7 @@
 #include <functional>
 
 #include "base/handle.hpp"
+#include "base/text.hpp"
 
 namespace nvmebalance::reading {
 namespace {
@@ -99,6 +100,17 @@ std::string IpAddress::text() const {
 }
 
 std::size_t IpAddress::size() const { return family == AF_INET ? sizeof(in_addr) : sizeof(in6_addr); }
+
+std::optional<Endpoint> target_of(const Connection& connection) {
+  constexpr std::uint16_t default_port = 8009;
+  const auto address = IpAddress::parse(connection.traddr);
+  if (!address) return std::nullopt;
+  return Endpoint{*address, parse_number<std::uint16_t>(connection.trsvcid).value_or(default_port)};
+}
+
+std::optional<IpAddress> source_of(const Connection& connection) {
+  return IpAddress::parse(connection.source_address.empty() ? connection.host_traddr : connection.source_address);
+}
 
 Result<std::string> ask_route(const IpAddress& target, const std::optional<IpAddress>& source) {
   NetlinkRequest request{RTM_GETROUTE, NLM_F_ACK};

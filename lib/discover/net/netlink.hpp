@@ -31,6 +31,10 @@ struct Endpoint {
   auto operator<=>(const Endpoint&) const = default;
 };
 
+[[nodiscard]] std::optional<Endpoint> target_of(const Connection& connection);
+// The local address of the admin queue's socket. Where the kernel does not show it, the one that was asked for.
+[[nodiscard]] std::optional<IpAddress> source_of(const Connection& connection);
+
 // The interface that packets to `target` leave by.
 [[nodiscard]] Result<std::string> ask_route(const IpAddress& target, const std::optional<IpAddress>& source);
 

@@ -9,45 +9,41 @@
 #include <cstring>
 
 #include "discover/net/netlink.hpp"
+#include "discover/net/read_sockets.hpp"
 
 namespace nvmebalance::reading {
 namespace {
 
 using Connections = std::map<std::string, Connection*, std::less<>>;  // by controller
 
-// What we found, as a capture keeps it: the heading, then "route nvme0 bond0" and "socket nvme0 192.0.2.1 40312".
+// A capture keeps what netlink answered: this heading, then lines such as "route nvme0 bond0",
+// "socket nvme0 192.0.2.1 40312" and "namespace nvme1 other".
 constexpr std::string_view answers_heading = "version 1";
 
 constexpr std::string_view lower_prefix = "lower_";
 
-std::optional<Endpoint> target_of(const Connection& connection) {
-  constexpr std::uint16_t default_port = 8009;
-  const auto address = IpAddress::parse(connection.traddr);
-  if (!address) return std::nullopt;
-  return Endpoint{*address, parse_number<std::uint16_t>(connection.trsvcid).value_or(default_port)};
+// The interface that the connection is bound to, by host_iface or by the scope of an address such as "fe80::1%eth0".
+std::string named_interface(const Connection& connection) {
+  const auto scoped = split(connection.traddr, "%");
+  return connection.host_iface.empty() && scoped.size() == 2 ? std::string{scoped[1]} : connection.host_iface;
 }
 
-void ask_kernel(DeviceFiles& files, const Connections& connections) {
-  std::map<Endpoint, std::vector<Socket>> sockets;
+void ask_routes(const Connections& connections) {
   for (const auto& [name, connection] : connections) {
     const auto target = target_of(*connection);
-    if (!target) continue;
-    sockets.try_emplace(*target);
-    if (!connection->interface.empty()) continue;
-    const auto& source = connection->host_traddr.empty() ? connection->source_address : connection->host_traddr;
+    if (!target || !connection->interface.empty()) continue;
     // A target that has gone may well have no route.
-    connection->interface = ask_route(target->address, IpAddress::parse(source)).value_or("");
-  }
-  if (const auto asked = ask_sockets(sockets); !asked) files.warn("sock_diag", asked.error().cause);
-
-  for (const auto& [name, connection] : connections) {
-    if (const auto target = target_of(*connection)) connection->sockets = sockets[*target];
+    connection->interface = ask_route(target->address, source_of(*connection)).value_or("");
   }
 }
 
 void note_answers(const Root& root, const Connections& connections) {
   std::string answers = fmt::format("{}\n", answers_heading);
   for (const auto& [name, connection] : connections) {
+    if (connection->net_namespace != NetNamespace::Ours) {
+      const bool is_other = connection->net_namespace == NetNamespace::Other;
+      answers += fmt::format("namespace {} {}\n", name, is_other ? "other" : "unknown");
+    }
     if (!connection->interface.empty()) answers += fmt::format("route {} {}\n", name, connection->interface);
     for (const Socket& socket : connection->sockets) {
       answers += fmt::format("socket {} {} {}\n", name, socket.local_address, socket.local_port);
@@ -69,6 +65,9 @@ void recall_answers(DeviceFiles& files, const Connections& connections) {
     const auto found = words.size() > 2 ? connections.find(words[1]) : connections.end();
     if (found == connections.end()) continue;
     if (words[0] == "route") found->second->interface = words[2];
+    if (words[0] == "namespace") {
+      found->second->net_namespace = words[2] == "other" ? NetNamespace::Other : NetNamespace::Unknown;
+    }
     if (words[0] == "socket" && words.size() == 4) {
       found->second->sockets.push_back({std::string{words[2]}, parse_number<std::uint16_t>(words[3]).value_or(0)});
     }
@@ -197,20 +196,22 @@ void route_from_files(DeviceFiles& files, Connections connections) {
 void read_routes(DeviceFiles& files, std::vector<Controller>& controllers) {
   Connections connections;
   for (Controller& controller : controllers) {
-    if (!controller.connection) continue;
-    Connection& connection = *controller.connection;
-    connections[controller.name] = &connection;
-    const auto scoped = split(connection.traddr, "%");  // "fe80::1%eth0"
-    connection.interface = connection.host_iface.empty() && scoped.size() == 2 ? scoped[1] : connection.host_iface;
+    if (controller.connection) connections[controller.name] = &*controller.connection;
   }
   if (connections.empty()) return;
 
   if (files.root().is_live()) {
-    ask_kernel(files, connections);
+    read_sockets(files, controllers);
   } else {
     recall_answers(files, connections);
   }
-  route_from_files(files, connections);
+  Connections ours = connections;
+  std::erase_if(ours, [](const auto& entry) { return entry.second->net_namespace != NetNamespace::Ours; });
+  for (const auto& [name, connection] : ours) {
+    if (connection->interface.empty()) connection->interface = named_interface(*connection);
+  }
+  if (files.root().is_live()) ask_routes(ours);
+  route_from_files(files, ours);
   note_answers(files.root(), connections);
 
   std::map<std::string, std::vector<std::string>> ports;
