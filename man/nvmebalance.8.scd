@@ -545,6 +545,9 @@ Input past a limit is refused, with a message that names it.
 A policy file
 	256 KiB, 16 levels of nesting and 1000 aliases. Anchors and aliases may expand to another 256 KiB.
 
+The policy as a whole
+	256 files in _policy.d_, and 1024 KiB for those and _policy.yaml_ together.
+
 An archive
 	128 MiB, before and after decompression; 100000 entries; 64 MiB of content; paths of 1024 bytes; 4 MiB and 100000 objects for a capture's manifest.
 

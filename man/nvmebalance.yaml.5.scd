@@ -115,7 +115,7 @@ Letter case does not matter in values, globs included, except in a path. Keys ar
 
 # SYNTAX
 
-A file is one YAML document in UTF-8, UTF-16 or UTF-32, with or without a byte order mark, and with any line ends. Anchors and aliases work.
+A file is one YAML document in UTF-8, UTF-16 or UTF-32, with or without a byte order mark. Lines end in LF or CR LF; in UTF-8, CR alone works too. Anchors and aliases work.
 
 What could be misread is refused, with its file, line and cause: an unknown key or value (with the nearest right one), a key given twice, a key with no value, a duration with no unit, a tab in the indentation, a quote that is not closed on its line, a typographic quote, a second document, a tag or a merge key.
 

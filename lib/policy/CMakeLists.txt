@@ -3,7 +3,6 @@ find_package(yaml-cpp REQUIRED)
 nvmebalance_library(policy
   SOURCES
     document.cpp
-    encoding.cpp
     format.cpp
     load.cpp
     parse.cpp

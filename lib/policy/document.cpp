@@ -12,7 +12,6 @@
 #include <utility>
 
 #include "base/text.hpp"
-#include "policy/encoding.hpp"
 #include "policy/fault.hpp"
 #include "policy/limits.hpp"
 
@@ -20,6 +19,7 @@ namespace nvmebalance::yaml {
 namespace {
 
 constexpr auto nowhere = std::string_view::npos;
+constexpr const char* damaged_text = "the text is damaged UTF-16 or UTF-32; save it as UTF-8";
 
 std::size_t closing_quote(std::string_view line, std::size_t opening) {
   const char mark = line[opening];
@@ -33,8 +33,8 @@ std::size_t closing_quote(std::string_view line, std::size_t opening) {
   return nowhere;
 }
 
-// The line without its comment. yaml-cpp would let an unclosed quote swallow the rest of the file, and would take a
-// pasted typographic quote or no-break space for part of a value.
+// Returns the line without its comment. yaml-cpp would let an unclosed quote swallow the rest of the file, and would
+// take a pasted no-break space for part of a value.
 std::string_view checked_content(std::string& line, std::size_t line_number) {
   constexpr std::string_view no_break_space = "\u00a0";
   if (line.starts_with("```")) throw Fault{line_number, "a Markdown code fence; remove this line"};
@@ -42,12 +42,8 @@ std::string_view checked_content(std::string& line, std::size_t line_number) {
   for (std::size_t i = 0; i < line.size(); ++i) {
     if (line.compare(i, no_break_space.size(), no_break_space) == 0) line.replace(i, no_break_space.size(), " ");
     const char letter = line[i];
-    const std::string_view rest = std::string_view{line}.substr(i);
     if (letter == ' ' || letter == '\t') continue;
     if (letter == '#' && (i == 0 || line[i - 1] == ' ' || line[i - 1] == '\t')) return {line.data(), i};
-    if (value_may_start && (rest.starts_with("\u201c") || rest.starts_with("\u2018") || rest.starts_with("\u201e"))) {
-      throw Fault{line_number, "a typographic quote; type a plain \" or '"};
-    }
     if (value_may_start && letter == '&') {
       i = std::min(line.find(' ', i), line.size());
       continue;
@@ -61,12 +57,20 @@ std::string_view checked_content(std::string& line, std::size_t line_number) {
   return line;
 }
 
-std::string checked_lines(const std::string& text) {
+// Checks each line of UTF-8 text, and returns the text with no comments and with plain line ends.
+std::string checked_lines(std::string_view text) {
+  constexpr std::string_view byte_order_mark = "\ufeff";
+  while (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
   std::string checked;
-  std::istringstream lines{text};
-  std::size_t line_number = 0;
-  for (std::string line; std::getline(lines, line);) {
-    const std::string_view content = checked_content(line, ++line_number);
+  for (std::size_t line_number = 1; !text.empty(); ++line_number) {
+    std::string line{text.substr(0, text.find_first_of("\r\n"))};
+    text.remove_prefix(line.size());
+    text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<std::size_t>(text.size(), 1));
+    const auto control = std::ranges::find_if(line, [](unsigned char byte) { return byte < ' ' && byte != '\t'; });
+    if (control != line.end()) {
+      throw Fault{line_number, fmt::format("control character {:#04x}; a policy is plain text", int{*control})};
+    }
+    const std::string_view content = checked_content(line, line_number);
     if (const auto first = content.find_first_not_of(" \t"); first != nowhere) {
       if (content.find('\t') < first) throw Fault{line_number, "a tab in the indentation; indent with spaces"};
       checked += content.substr(0, content.find_last_not_of(" \t") + 1);
@@ -92,6 +96,7 @@ std::size_t depth_of(const Value& value) {
 
 class TreeBuilder final : public YAML::EventHandler {
  public:
+  // `text` is the UTF-8 that the parser reads. It is empty if only the parser can decode the file.
   explicit TreeBuilder(std::string_view text) : text_{text} {}
   [[nodiscard]] Value take() { return std::move(root_); }
 
@@ -99,7 +104,7 @@ class TreeBuilder final : public YAML::EventHandler {
     if (!std::exchange(started_, true)) return;
     // The parser also starts a document, again and again, at a token that it has no use for.
     const std::string_view rest = text_.substr(std::min<std::size_t>(mark.pos, text_.size()));
-    throw Fault{line_of(mark), rest.starts_with("---")
+    throw Fault{line_of(mark), rest.empty() || rest.starts_with("---")
                                    ? "a second document; a policy file holds one, so remove this '---'"
                                    : fmt::format("{} is outside the document", quote(rest.substr(0, rest.find('\n'))))};
   }
@@ -110,6 +115,16 @@ class TreeBuilder final : public YAML::EventHandler {
   void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                 const std::string& text) override {
     refuse_tag(mark, tag);
+    const bool is_quoted = tag == "!";
+    if (!is_quoted && (text.starts_with("\u201c") || text.starts_with("\u2018") || text.starts_with("\u201e"))) {
+      throw Fault{line_of(mark), "a typographic quote; type a plain \" or '"};
+    }
+    // Our line checks have not seen UTF-16 or UTF-32. There, yaml-cpp marks what it cannot decode with U+FFFD, and
+    // ends a quote that is never closed with the file's last line break, which it turns into white space.
+    if (text_.empty() && mentions(text, "\ufffd")) throw Fault{line_of(mark), damaged_text};
+    if (text_.empty() && is_quoted && (text.ends_with(' ') || text.ends_with('\n'))) {
+      throw Fault{line_of(mark), "a quote is not closed, or its value ends in white space"};
+    }
     add({.kind = Value::Kind::Text, .line = line_of(mark), .text = std::string{trim(text)}}, anchor);
   }
 
@@ -227,9 +242,15 @@ std::string reworded(const std::string& message) {
 }  // namespace
 
 Value parse_document(std::string_view bytes) {
-  const std::string text = checked_lines(plain_text(bytes));
+  // UTF-16 and UTF-32 have a zero byte in their first character, and go to yaml-cpp as they are.
+  const bool is_wide = bytes.substr(0, 4).find('\0') != nowhere;
+  if (is_wide && bytes.size() % 2 != 0) throw Fault{1, damaged_text};
+  if (is_wide && mentions(bytes, "\r") && !mentions(bytes, "\n")) {
+    throw Fault{1, "the lines end in CR alone; save the file as UTF-8"};
+  }
+  const std::string text = is_wide ? std::string{bytes} : checked_lines(bytes);
   std::istringstream stream{text};
-  TreeBuilder builder{text};
+  TreeBuilder builder{is_wide ? std::string_view{} : text};
   try {
     YAML::Parser parser{stream};
     while (parser.HandleNextDocument(builder)) {

@@ -1,5 +1,7 @@
 #include "policy/load.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cerrno>
 #include <cstdio>
@@ -47,8 +49,12 @@ Result<std::vector<std::string>> default_files(const Root& root) {
   const auto names = root.list(drop_in_directory);
   if (is_absent(names)) return files;
   if (!names) return failure(names);
+  const std::size_t most_files = files.size() + policy_limits::drop_in_files;
   for (const std::string& name : *names) {
     if (name.ends_with(".yaml") && !name.starts_with('.')) files.push_back(std::string{drop_in_directory} + '/' + name);
+  }
+  if (files.size() > most_files) {
+    return failure(drop_in_directory, fmt::format("holds more than {} .yaml files", policy_limits::drop_in_files));
   }
   return files;
 }
@@ -67,11 +73,17 @@ Result<LoadedPolicy> load_default_policy(const Root& root) {
   auto files = default_files(root);
   if (!files) return failure(files);
   LoadedPolicy loaded{.files = std::move(*files)};
+  std::size_t total = 0;
   for (const std::string& file : loaded.files) {
     const auto text = root.read(file);
     if (!text) return failure(text);
     auto policy = parse_policy(*text, file, std::move(loaded.policy));
     if (!policy) return failure(policy);
+    total += text->size();
+    if (total > policy_limits::total_kibibytes * 1024) {
+      return failure(printable(file), fmt::format("with this file, the policy is larger than {} KiB in all",
+                                                  policy_limits::total_kibibytes));
+    }
     loaded.policy = std::move(*policy);
   }
   return loaded;

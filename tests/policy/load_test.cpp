@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include "fs/memory_root.hpp"
 #include "policy/helpers.hpp"
 #include "support/temporary_directory.hpp"
@@ -29,6 +31,32 @@ TEST(LoadPolicy, AFaultInADropInNamesThatFile) {
   MemoryRoot root;
   root.add_file("/etc/nvmebalance/policy.d/a.yaml", "\nmode: on");
   EXPECT_EQ(load_default_policy(root).error().where, "/etc/nvmebalance/policy.d/a.yaml:2");
+}
+
+TEST(LoadPolicy, TheFilesTogetherHaveALimit) {
+  MemoryRoot root;
+  const std::string largest(256 << 10, '#');
+  root.add_file("/etc/nvmebalance/policy.yaml", largest);
+  for (const char* name : {"a", "b", "c"})
+    root.add_file(fmt::format("/etc/nvmebalance/policy.d/{}.yaml", name), largest);
+  EXPECT_TRUE(load_default_policy(root));
+  root.add_file("/etc/nvmebalance/policy.d/d.yaml", "#");
+  const auto loaded = load_default_policy(root);
+  ASSERT_FALSE(loaded);
+  EXPECT_EQ(loaded.error().message(),
+            "/etc/nvmebalance/policy.d/d.yaml: with this file, the policy is larger than 1024 KiB in all");
+}
+
+TEST(LoadPolicy, TheNumberOfDropInsHasALimit) {
+  MemoryRoot root;
+  root.add_file("/etc/nvmebalance/policy.yaml", "");
+  for (int i = 0; i < 256; ++i) root.add_file(fmt::format("/etc/nvmebalance/policy.d/{}.yaml", i), "");
+  root.add_file("/etc/nvmebalance/policy.d/README", "");
+  EXPECT_TRUE(load_default_policy(root));
+  root.add_file("/etc/nvmebalance/policy.d/more.yaml", "");
+  const auto loaded = load_default_policy(root);
+  ASSERT_FALSE(loaded);
+  EXPECT_EQ(loaded.error().message(), "/etc/nvmebalance/policy.d: holds more than 256 .yaml files");
 }
 
 TEST(LoadPolicy, AnUnreadableFileIsNotTakenForAnAbsentOne) {

@@ -95,6 +95,18 @@ TEST(Policy, Utf16KeepsCharactersBeyondAscii) {
   EXPECT_THAT(refusal(encoded(text.substr(0, text.size() - 2) + u"}", false)), HasSubstr("damaged UTF-16"));
 }
 
+TEST(Policy, AFaultInUtf16IsNamedToo) {
+  const std::pair<std::u16string, const char*> cases[] = {
+      {u"rules:\r\n- match:\r\n    nqn: \"db*\r\n  node: 1\r\n", "p.yaml:3: a quote is not closed"},
+      {u"rules:\r\n- match: {nqn: “db*”}\r\n", "p.yaml:2: a typographic quote"},
+      {u"mode: observe\n---\nmode: enforce\n", "p.yaml:2: a second document"},
+      {u"# 上\nmode: obsreve\n", "p.yaml:2: mode: unknown value"},
+      {u"# a comment\rmode: observe\r", "p.yaml:1: the lines end in CR"},
+      {std::u16string(64, 0), "p.yaml:1: "},
+  };
+  for (const auto& [text, message] : cases) EXPECT_THAT(refusal(encoded(text, false)), StartsWith(message));
+}
+
 TEST(Policy, OtherSpellingsMeanTheSame) {
   const std::pair<const char*, const char*> cases[] = {
       {"mode: OBSERVE", "mode: observe"},

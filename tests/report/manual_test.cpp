@@ -137,6 +137,8 @@ TEST(Manual, StatesTheRealLimits) {
   for (const std::string& statement : {
            fmt::format("{} KiB, {} levels of nesting and {} aliases", policy_limits::kibibytes, policy_limits::nesting,
                        policy_limits::aliases),
+           fmt::format("{} files in _policy.d_, and {} KiB", policy_limits::drop_in_files,
+                       policy_limits::total_kibibytes),
            fmt::format("{} MiB, before and after decompression; {} entries; {} MiB of content; paths of {} bytes",
                        archive_limit::tar_size / mebibyte, archive_limit::entries,
                        archive_limit::content_size / mebibyte, archive_limit::path_length),
