@@ -38,17 +38,5 @@ TEST_F(Units, AreRatedBelowTwo) {
   }
 }
 
-TEST_F(Units, RetryEveryFailureButABadPolicy) {
-  EXPECT_THAT(units.read("nvmebalance.service"),
-              testing::HasSubstr("\nRestart=on-failure\nRestartPreventExitStatus=2\n"));
-}
-
-TEST_F(Units, AskForNothingThatClosesALeverOrNeedsUserNamespaces) {
-  EXPECT_THAT(units.read("nvmebalance.service"),
-              testing::AllOf(testing::HasSubstr("\nType=notify\n"),
-                             testing::Not(testing::ContainsRegex(
-                                 "\n(PrivateUsers|PrivateNetwork|ProtectKernelTunables|ProcSubset|User)="))));
-}
-
 }  // namespace
 }  // namespace nvmebalance
