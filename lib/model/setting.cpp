@@ -54,7 +54,9 @@ Result<std::string> first_word(std::string_view text) {
 
 }  // namespace
 
-std::string_view name_of(SettingKind kind) { return traits_of(kind).name; }
+std::string_view name_of(SettingKind kind) {
+  return static_cast<std::size_t>(kind) < kind_traits.size() ? traits_of(kind).name : "";
+}
 
 std::optional<SettingKind> setting_kind_named(std::string_view name) {
   const auto* const found = std::ranges::find(kind_traits, name, &KindTraits::name);

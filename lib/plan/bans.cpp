@@ -38,8 +38,8 @@ std::set<IrqId> vectors_to_ban(const PlanContext& context, const DesiredState& d
   return irqs;
 }
 
-Advice durable_ban(std::string_view id, const std::string& problem) {
-  return {.id = std::string{id},
+Advice durable_ban(AdviceId id, const std::string& problem) {
+  return {.id = id,
           .text = problem +
                   " Add --banmod=nvme to IRQBALANCE_ARGS (/etc/default/irqbalance or "
                   "/etc/sysconfig/irqbalance), with --banirq=N for any NIC vector that we move, and restart it. A "

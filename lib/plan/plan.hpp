@@ -10,6 +10,7 @@
 #include "model/activity.hpp"
 #include "model/change.hpp"
 #include "model/snapshot.hpp"
+#include "plan/advice_id.hpp"
 #include "policy/policy.hpp"
 #include "topology/device_node.hpp"
 
@@ -21,7 +22,7 @@ enum class Verdict { Optimal, Unknown, NeedsOperator, Fixable };  // the later, 
 
 struct Advice {
   std::string controller;  // empty if it is about the host
-  std::string id;
+  AdviceId id;
   std::string text;
   std::optional<std::string> command;  // for a root shell
 

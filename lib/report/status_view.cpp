@@ -58,7 +58,8 @@ StatusView status_view(const Json& document) {
     view.yielded.push_back(phrase({what, text_of(yield.at("value"))}, " = "));
   }
   for (const Json& advice : document.at("advice")) {
-    view.advice.push_back({text_of(advice.at("controller")), text_of(advice.at("id")), text_of(advice.at("text"))});
+    view.advice.push_back(
+        {text_of(advice.at("controller")), AdviceId::named(text_of(advice.at("id"))), text_of(advice.at("text"))});
     if (!advice.at("command").is_null()) view.advice.back().command = text_of(advice.at("command"));
   }
   return view;

@@ -124,7 +124,7 @@ inline std::vector<std::string> advice_ids(const Plan& plan) {
   return ids;
 }
 
-inline Advice advice_on(const Plan& plan, const std::string& id) {
+inline Advice advice_on(const Plan& plan, AdviceId id) {
   const auto found = std::ranges::find(plan.advice, id, &Advice::id);
   return found == plan.advice.end() ? Advice{} : *found;
 }

@@ -1,6 +1,5 @@
 // Keeps the man pages, the schema, the completions, --help and the parsers in step.
 
-#include <filesystem>
 #include <nlohmann/json.hpp>
 #include <regex>
 #include <set>
@@ -102,19 +101,8 @@ TEST(Manual, ExplainsEveryWordOfAPlan) {
   EXPECT_EQ(terms_of("Verdicts"), names_of_all<Verdict>());
   EXPECT_EQ(terms_of("Parts of locality"), names_of_all<Part>());
   EXPECT_EQ(terms_of("Reasons"), names_of_all<Reason>());
-  EXPECT_EQ(terms_of("Kinds of change"),
-            found(source_file("lib/machine/setting.cpp"), R"re(\{SettingKind::\w+, "([-a-z]+)")re"));
-}
-
-// Ids are literals where advice is given: a word with a hyphen, then the text.
-TEST(Manual, ExplainsEveryAdviceAndNoOther) {
-  std::string planner;
-  for (const auto& file : std::filesystem::directory_iterator{NVMEBALANCE_SOURCE "/lib/plan"}) {
-    if (file.path().stem() != "reason") planner += source_file("lib/plan/" + file.path().filename().string());
-  }
-  const Words documented = terms_of("Advice");
-  EXPECT_THAT(documented, IsSupersetOf(found(planner, R"re("([a-z]+-[-a-z]+)",(?! &))re")));
-  for (const std::string& id : documented) EXPECT_NE(planner.find('"' + id + '"'), std::string::npos) << id;
+  EXPECT_EQ(terms_of("Kinds of change"), names_of_all<SettingKind>());
+  EXPECT_EQ(terms_of("Advice"), Words(all_advice_ids.begin(), all_advice_ids.end()));
 }
 
 TEST(Manual, NamesEveryJsonFieldAndMetric) {

@@ -58,8 +58,8 @@ class WorkerAdviser {
   }
 
  private:
-  void give(std::string id, std::string text, std::optional<std::string> command = {}) {
-    advice_list_.remedies.push_back({controller_.name, std::move(id), std::move(text), std::move(command)});
+  void give(AdviceId id, std::string text, std::optional<std::string> command = {}) {
+    advice_list_.remedies.push_back({controller_.name, id, std::move(text), std::move(command)});
   }
 
   void more_queues(const std::string& problem) {

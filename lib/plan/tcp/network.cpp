@@ -231,8 +231,8 @@ class NicPlanner {
   bool goal_is_allowed_ = true;
 };
 
-void advise_on(const NicPlanner& planner, std::string_view id, const std::string& text, std::vector<Advice>& advice) {
-  for (const ControllerView* view : planner.remote()) advice.push_back({view->controller->name, std::string{id}, text});
+void advise_on(const NicPlanner& planner, AdviceId id, const std::string& text, std::vector<Advice>& advice) {
+  for (const ControllerView* view : planner.remote()) advice.push_back({view->controller->name, id, text});
 }
 
 void plan_nic(const PlanContext& context, const Nic& nic, DesiredState& desired, std::vector<Advice>& advice) {
