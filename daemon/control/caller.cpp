@@ -5,7 +5,7 @@
 namespace nvmebalance {
 namespace {
 
-// A greeting and a call are a few hundred. sd-bus itself would take a message of 128 MB.
+// The D-Bus greeting and one call take a few hundred bytes. Without a limit, sd-bus would accept 128 MB.
 constexpr std::size_t most_bytes_from_a_caller = 16384;
 
 }  // namespace

@@ -12,7 +12,7 @@ namespace nvmebalance {
 // One connection to the control socket. Nothing here waits for the other side, or trusts it.
 class Caller {
  public:
-  // Null while the answer is not ready.
+  // Gives the status document, or null while the daemon has none yet.
   using Answer = std::function<const std::string*(StatusQuestion)>;
 
   // `answer` must outlive it.
@@ -23,7 +23,7 @@ class Caller {
 
   [[nodiscard]] uid_t user() const { return user_; }
   [[nodiscard]] bool is_done(Time now) const { return !bus_ || now >= deadline_; }
-  // Root, or whoever runs the daemon.
+  // Only root and the user who runs the daemon are trusted.
   [[nodiscard]] static bool is_trusted(uid_t user) { return user == 0 || user == ::geteuid(); }
 
  private:

@@ -11,7 +11,7 @@
 namespace nvmebalance {
 namespace {
 
-constexpr std::size_t most_callers = 16;  // and for a trusted user as many again
+constexpr std::size_t most_callers = 16;  // Trusted users may open this many more.
 constexpr std::size_t most_calls_of_a_user = 4;
 constexpr unsigned most_arrivals_a_second = 100;
 constexpr Duration longest_call = std::chrono::seconds{5};

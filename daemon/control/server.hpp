@@ -8,17 +8,17 @@
 
 namespace nvmebalance {
 
-// The socket that `status` calls. Anybody may, so each user gets a few connections, each for a few seconds.
+// Serves the socket that `status` calls. Any user may connect, so each gets only a few connections of a few seconds.
 class ControlServer {
  public:
-  // Only for the holder of the writer's lock, as it replaces the socket.
+  // This replaces any existing socket, so the caller must hold the writer's lock.
   [[nodiscard]] static Result<std::unique_ptr<ControlServer>> start(sd_event* loop, const DirectoryRoot& root,
                                                                     Caller::Answer answer);
   ControlServer(const ControlServer&) = delete;
   ControlServer& operator=(const ControlServer&) = delete;
   ~ControlServer();
 
-  // After each pass.
+  // Call this after each pass, to answer the callers for whom no status was ready.
   void answer_those_waiting();
 
  private:

@@ -6,12 +6,12 @@
 
 namespace nvmebalance {
 
-// Allows a burst of uses at once, and then one in each `refill`. Each use is a debt that time pays off.
+// A rate limit, like a token bucket: it allows `burst` uses at once, and then one in each `refill`.
 class Allowance {
  public:
   Allowance(int burst, Duration refill) : refill_{refill}, most_debt_{burst * refill} {}
 
-  // Also when it is spent, which then only keeps it so.
+  // Counts one use. Uses past the limit keep the allowance spent, but do not add up to a longer wait.
   void use(Time now) { paid_off_at_ = std::clamp(paid_off_at_, now, now + most_debt_) + refill_; }
 
   [[nodiscard]] bool is_spent(Time now) const { return paid_off_at_ - now >= most_debt_; }

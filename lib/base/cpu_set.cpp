@@ -31,7 +31,7 @@ CpuSet CpuSet::range(CpuId first, CpuId last) {
 Result<CpuSet> CpuSet::parse_list(std::string_view text) {
   CpuSet set;
   if (trim(text) == "(null)") return set;
-  // Not with split(), as the planner parses thousands and that allocates.
+  // This avoids split(), which allocates, because the planner parses thousands of lists.
   for (std::size_t start = 0, end = 0; start < text.size(); start = end + 1) {
     end = std::min(text.find(',', start), text.size());
     const std::string_view piece = trim(text.substr(start, end - start));

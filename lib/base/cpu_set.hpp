@@ -48,7 +48,7 @@ class CpuSet {
 
   // "0-3,8" or "0, 1, 2". Blank text and the kernel's "(null)" are the empty set.
   [[nodiscard]] static Result<CpuSet> parse_list(std::string_view text);
-  // For text that was checked when it was read, or that need not be a list.
+  // Like parse_list, but text that is not a CPU list gives the empty set.
   [[nodiscard]] static CpuSet list_or_empty(std::string_view text);
   // "00000010,000000ff"
   [[nodiscard]] static Result<CpuSet> parse_mask(std::string_view text);

@@ -7,7 +7,7 @@
 
 namespace nvmebalance {
 
-// It holds what lasts as long as the settings do: until the next boot.
+// The files here, such as the journal, vanish at the next boot, as the kernel settings that they describe do.
 constexpr std::string_view runtime_directory = "/run/nvmebalance";
 
 [[nodiscard]] inline std::string runtime_path(std::string_view name) {

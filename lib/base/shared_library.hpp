@@ -8,8 +8,8 @@
 
 namespace nvmebalance {
 
-// A library that most runs never need. Linked in the usual way, it would cost each of them megabytes and milliseconds.
-// Derive from this, with a NVMEBALANCE_IMPORT for each function. It stays loaded, as its own libraries expect.
+// Loads a library on demand. Linking one that most runs never need would cost each run megabytes and milliseconds.
+// Derive from this, with a NVMEBALANCE_IMPORT for each function. The library is never unloaded.
 class SharedLibrary {
  public:
   // Set if the library or one of its functions is missing. Then none may be called.

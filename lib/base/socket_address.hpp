@@ -10,8 +10,8 @@
 
 namespace nvmebalance {
 
-// That of an open socket file, or of `name` in an open directory. It goes by the descriptor, so that no root is too
-// deep for sun_path.
+// The Unix socket address of an open socket file, or of `name` in an open directory. It names the descriptor, because
+// the real path below --root can be too long for sun_path.
 [[nodiscard]] inline sockaddr_un socket_address(const FileDescriptor& file, std::string_view name = {}) {
   sockaddr_un address{.sun_family = AF_UNIX};
   fmt::format_to_n(address.sun_path, sizeof address.sun_path - 1, "/proc/self/fd/{}{}{}", file.get(),

@@ -19,7 +19,7 @@ std::string edit_lines(std::string_view text, Edit edit) {
   return result;
 }
 
-// The search for these comes across the name of every other process.
+// Discovery reads every process's name while it looks for irqbalance and IRQ threads. Only those two kinds are kept.
 bool is_process_we_need(const Root& root, std::string_view id) {
   const std::string name = root.read(fmt::format("/proc/{}/comm", id)).value_or("");
   return trim(name) == "irqbalance" || (name.starts_with("irq/") && !mentions(name, "-enx"));
@@ -29,7 +29,7 @@ bool is_left_out(const Root& root, std::string_view path) {
   if (path.starts_with(queue_cap_prefix)) return true;
   const auto names = split(path, "/");
   if (names.size() < 2 || names[0] != "proc") return false;
-  // The routes that matter are kept by controller, so the tables need not be.
+  // The routing tables hold addresses, and each controller's own route is stored in another file.
   if (names[1] == "net") return true;
   return parse_number<unsigned>(names[1]) && names.back() != "children" && !is_process_we_need(root, names[1]);
 }
@@ -89,7 +89,7 @@ std::string anonymous_content(std::string_view path, const std::string& content,
   if (name == "serial") return pseudonyms.serial(value) + '\n';
   if (name.ends_with("nqn")) return pseudonyms.nqn(value) + '\n';
   if (name == "hostid") return pseudonyms.uuid(value) + '\n';
-  // A device's own name on its bus, as a platform device has for an address, is in its path already.
+  // A PCI address stays. So does a platform device's address, which is only its name and is already in its path.
   if (name == "address" && !reading::is_pci_address(value) && !mentions(path, fmt::format("/{}/", value))) {
     return pseudonyms.within(fabrics_address(value, pseudonyms));
   }
@@ -110,7 +110,7 @@ std::string anonymous_content(std::string_view path, const std::string& content,
 }  // namespace
 
 MemoryRoot anonymise(const MemoryRoot& recording, Pseudonyms& pseudonyms) {
-  // Interfaces first, so that they sort as they did.
+  // Interfaces get their stand-ins first and in order, so that the new names sort as the real ones did.
   for (const auto& name : recording.list("/sys/class/net").value_or(std::vector<std::string>{})) {
     pseudonyms.within(name);
   }

@@ -6,7 +6,7 @@
 
 namespace nvmebalance {
 
-// Without secrets, and with stand-ins for identifiers. docs/captures.md has the list.
+// Returns a copy without secrets, and with stand-ins for identifiers. docs/captures.md lists what is replaced.
 [[nodiscard]] MemoryRoot anonymise(const MemoryRoot& recording, Pseudonyms& pseudonyms);
 [[nodiscard]] Activity anonymise(Activity activity, Pseudonyms& pseudonyms);
 

@@ -14,7 +14,7 @@ namespace {
 
 using Json = nlohmann::json;
 
-// Part of the stored format, so not borrowed from what reports print.
+// These names are part of the stored format, so they must not follow a change in what reports print.
 constexpr std::array<std::pair<ActivitySource, std::string_view>, 5> stored_sources{{
     {ActivitySource::None, "none"},
     {ActivitySource::Bpf, "bpf"},
@@ -23,7 +23,7 @@ constexpr std::array<std::pair<ActivitySource, std::string_view>, 5> stored_sour
     {ActivitySource::Supposed, "supposed"},
 }};
 
-// Far above any machine, and far below where sums overflow.
+// No real machine comes near this rate, and sums of such rates cannot overflow.
 constexpr double highest_rate = 1e15;
 
 Json encode(double rate) { return rate; }

@@ -30,7 +30,7 @@ std::size_t Pseudonyms::number_in(Numbers& numbers, std::string original) {
 }
 
 std::string Pseudonyms::serial(std::string_view original) {
-  // As printed, because that is how the probe store spells it.
+  // The probe store holds the serial in its printable form, and both must get the same stand-in.
   return fmt::format("SERIAL{}", number_in(serials_, printable(original)));
 }
 

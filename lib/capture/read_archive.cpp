@@ -52,7 +52,7 @@ std::optional<int> compression_of(int file) {
   return std::nullopt;
 }
 
-// liblzma would reserve whatever the header names, and this format has no checksum to doubt it by.
+// liblzma allocates whatever dictionary size a .lzma header names, and that header has no checksum.
 bool has_huge_lzma_dictionary(int file) {
   std::uint32_t size = 0;
   return ::pread(file, &size, sizeof size, 1) == sizeof size && le32toh(size) > archive_limit::tar_size;
@@ -90,7 +90,7 @@ class Decompressor {
     return error_ ? -1 : static_cast<la_ssize_t>(length);
   }
 
-  // Checksums come last.
+  // A compressed stream's checksum is at its end, so damage shows only once all of it has been read.
   void read_to_end() {
     const void* block = nullptr;
     while (next(&block) > 0) {
@@ -189,7 +189,7 @@ class TarReader {
   std::size_t content_ = 0;
 };
 
-// The machine is the shallowest folder that has sys/ or proc/.
+// The machine's root is the shallowest folder that has sys/ or proc/.
 Result<MemoryRoot> without_leading_folders(MemoryRoot tree) {
   const auto depth = [](std::string_view path) { return std::ranges::count(path, '/'); };
   std::optional<std::string> top, rival;

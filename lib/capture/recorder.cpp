@@ -6,7 +6,7 @@
 namespace nvmebalance {
 
 Result<std::string> Recorder::read(std::string_view path) const {
-  // The way first: a device may vanish as soon as it has been read.
+  // The path's directories and links are recorded first, because the device may vanish right after the read.
   const auto key = record(path);
   auto content = machine_.read(path);
   if (!key || !recording_.entries().contains(*key)) return content;

@@ -62,7 +62,7 @@ Result<void> check_cpus_in(const Root& root, const std::string& file) {
 }
 
 Result<void> check_numbers(const Root& root) {
-  constexpr std::size_t most_nodes = 1024;  // as in Linux; their distances take the square of it
+  constexpr std::size_t most_nodes = 1024;  // Linux's own limit. The table of distances grows with its square.
   if (const auto cpus = numbers_up_to(root, "cpu", number(highest_cpu)); !cpus) return failure(cpus);
   const auto nodes = numbers_up_to(root, "node", number(highest_node));
   if (!nodes) return failure(nodes);
@@ -83,7 +83,7 @@ Result<void> check_numbers(const Root& root) {
 Result<Source> open_host_source(const std::string& directory) {
   auto root = DirectoryRoot::live(directory);
   if (!root) return failure(root);
-  // A copy would have us act on this kernel by another machine's facts.
+  // These must be the real file systems. With a copy, we would change this kernel according to another machine's files.
   for (const auto& [path, type] : {std::pair<const char*, long>{"/proc", PROC_SUPER_MAGIC}, {"/sys", SYSFS_MAGIC}}) {
     const auto top = root->open_file(path, O_PATH);
     struct statfs found{};
@@ -101,7 +101,7 @@ Result<Source> open_source(const std::optional<std::string>& root_option) {
 
   auto source = open_directory_or_archive(path);
   if (!source) return source;
-  // First, since a newer format may be laid out differently.
+  // The manifest's version is checked first, since a newer format may lay out its files differently.
   auto recorded = read_manifest(*source->root);
   if (!recorded) return failure(path, recorded.error().message());
   source->recorded = std::move(*recorded);

@@ -6,7 +6,7 @@
 
 namespace nvmebalance {
 
-// The most that a Root reads from `path`: little for a kernel attribute, and largest_file for anything else.
+// The size limit for reading `path`: one page for a kernel attribute, and largest_file for anything else.
 [[nodiscard]] std::size_t size_limit_of(std::string_view path);
 
 // "larger than 64 KiB"

@@ -9,7 +9,7 @@ namespace {
 
 constexpr unsigned most_links_in_a_path = 40;  // as in Linux
 
-// Leaves the slash that follows the name, which demands a directory.
+// A slash after the name stays in the path, because it means that the name must be a directory.
 std::string take_first_name(std::string& path) {
   path.erase(0, path.find_first_not_of('/'));
   std::string name = path.substr(0, path.find('/'));

@@ -11,7 +11,7 @@ namespace {
 
 using EntryType = MemoryRoot::Entry::Type;
 
-// The keys below a directory run from its path and '/' up to its path and this.
+// This character sorts just after '/', so it ends the range of keys that lie below a directory.
 constexpr char after_slash = '/' + 1;
 
 }  // namespace

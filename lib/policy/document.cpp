@@ -102,7 +102,7 @@ class TreeBuilder final : public YAML::EventHandler {
 
   void OnDocumentStart(const YAML::Mark& mark) override {
     if (!std::exchange(started_, true)) return;
-    // The parser also starts a document, again and again, at a token that it has no use for.
+    // yaml-cpp also starts a new document at a stray token such as ',', and would do so without end.
     const std::string_view rest = text_.substr(std::min<std::size_t>(mark.pos, text_.size()));
     throw Fault{line_of(mark), rest.empty() || rest.starts_with("---")
                                    ? "a second document; a policy file holds one, so remove this '---'"
@@ -213,7 +213,7 @@ class TreeBuilder final : public YAML::EventHandler {
     Value key = *std::exchange(map.next_key, std::nullopt);
     value.key = std::move(key.text);
     value.key_line = key.line;
-    if (value.kind == Value::Kind::Nothing) value.line = key.line;  // the parser marks whatever comes next
+    if (value.kind == Value::Kind::Nothing) value.line = key.line;  // yaml-cpp gives it the next token's line
     map.value.children.push_back(std::move(value));
   }
 

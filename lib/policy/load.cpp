@@ -27,7 +27,7 @@ Result<std::string> read_limited(const std::string& file) {
   return system_failure(file.empty() ? "''" : printable(file), cause);
 }
 
-// A file that is there but cannot be read is an error: the defaults may be just what it forbids.
+// A file that is there but cannot be read is an error: the defaults might do what that file forbids.
 template <typename T>
 bool is_absent(const Result<T>& result) {
   return !result && result.error().code == std::errc::no_such_file_or_directory;

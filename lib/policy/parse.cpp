@@ -24,7 +24,7 @@ Key into(std::string_view name, Field& field, Reader reader) {
   return {name, [&field, reader](const Value& value) { field = reader(value); }};
 }
 
-// Reads in the order of `keys`, and looks for unknown keys last: a later version is the better thing to report.
+// Unknown keys are reported last, so that a policy for a newer release is refused for its version, not for a key.
 void read_map(const Value& map, std::initializer_list<Key> keys) {
   expect(map, Value::Kind::Map, "'key: value' pairs");
   std::vector<std::string_view> names;

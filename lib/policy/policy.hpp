@@ -16,7 +16,7 @@ enum class Mode { Enforce, Observe };
 enum class Strategy { Submitters, Device, Spread, Ignore };
 enum class NetworkUse { Auto, Always, Off };
 
-// As a policy spells them.
+// These give each choice as a policy file spells it.
 [[nodiscard]] std::string_view name_of(Mode mode);
 [[nodiscard]] std::string_view name_of(Strategy strategy);
 [[nodiscard]] std::string_view name_of(NetworkUse use);

@@ -19,7 +19,7 @@ std::string controllers_of(std::span<const Advice> advice, Rows rows) {
   return name_list(names, rows);
 }
 
-// The first one's text stands for all. Those that it does not fit exactly are named, so that none is lost.
+// Prints similar advice once, with the first one's text. Controllers whose advice differs are listed after it.
 void add_like_advice(Page& page, std::span<const Advice> like, Rows rows) {
   const Advice& first = like.front();
   std::vector<Advice> shown;

@@ -16,7 +16,8 @@ constexpr std::size_t most_variants = 4;  // of one row in a group
 constexpr std::size_t most_nodes = 4;     // in a row of submitters
 
 std::string labels_of(const Group& group, Rows rows) {
-  return name_list(mapped(group, [](const Subject* subject) { return subject->controller.label(); }), rows);
+  return name_list(mapped(group, [](const ReportedController* reported) { return reported->controller.label(); }),
+                   rows);
 }
 
 std::string physical_node(const DeviceNode& node, bool with_evidence) {
@@ -33,16 +34,17 @@ std::string working_node(const ControllerPlan& plan) {
 
 std::string node_text(const Group& like) {
   const ControllerPlan& plan = like.front()->plan;
-  const bool agree = grouped(like, [](const Subject* subject) { return subject->plan.node.evidence; }).size() == 1;
+  const bool agree =
+      grouped(like, [](const ReportedController* reported) { return reported->plan.node.evidence; }).size() == 1;
   return phrase({physical_node(plan.node, agree), working_node(plan)}, "; ");
 }
 
-auto node_likeness(const Subject* subject) {
-  const ControllerPlan& plan = subject->plan;
+auto node_likeness(const ReportedController* reported) {
+  const ControllerPlan& plan = reported->plan;
   return std::tuple{plan.node.physical, plan.node.source, plan.node.confidence, plan.effective_node};
 }
 
-// Those that would not be shown as 0%.
+// The nodes whose share of the submitting does not round to 0%.
 std::vector<NodeId> submitting_nodes(const ControllerPlan& plan) {
   std::vector<NodeId> nodes;
   for (const auto& [node, share] : plan.submitters_by_node) {
@@ -51,8 +53,8 @@ std::vector<NodeId> submitting_nodes(const ControllerPlan& plan) {
   return nodes;
 }
 
-auto submitter_likeness(const Subject* subject) {
-  const ControllerPlan& plan = subject->plan;
+auto submitter_likeness(const ReportedController* reported) {
+  const ControllerPlan& plan = reported->plan;
   return std::tuple{plan.idle, submitting_nodes(plan), plan.submitters_source == ActivitySource::Supposed};
 }
 
@@ -61,9 +63,11 @@ std::string submitter_text(const Group& like, Rows rows) {
   const auto nodes = submitting_nodes(plan);
   if (nodes.empty()) return plan.idle ? "idle" : "unknown";
   CpuSet cpus;
-  for (const Subject* subject : like) cpus |= subject->plan.submitters;
+  for (const ReportedController* reported : like) cpus |= reported->plan.submitters;
   const auto shares = mapped(nodes, [&](NodeId node) {
-    const auto share = [&](const Subject* subject) { return std::optional{subject->plan.submitters_by_node.at(node)}; };
+    const auto share = [&](const ReportedController* reported) {
+      return std::optional{reported->plan.submitters_by_node.at(node)};
+    };
     return fmt::format("node {} ({})", number(node), percent(mapped(like, share)));
   });
   const bool too_many = rows == Rows::Folded && nodes.size() > most_nodes;
@@ -96,15 +100,15 @@ std::string network_text(const Group& like) {
 
 void add_locality(Page& page, const Report& report, const Group& group) {
   const auto figure = [&](Locality ControllerPlan::* when, std::optional<Part> part) {
-    return percent(mapped(group, [&](const Subject* subject) {
-      const Locality& locality = subject->plan.*when;
+    return percent(mapped(group, [&](const ReportedController* reported) {
+      const Locality& locality = reported->plan.*when;
       if (!part) return locality.overall;
       return locality.parts.contains(*part) ? locality.parts.at(*part) : std::nullopt;
     }));
   };
   std::set<Part> parts;
-  for (const Subject* subject : group) {
-    for (const auto& [part, share] : subject->plan.now.parts) parts.insert(part);
+  for (const ReportedController* reported : group) {
+    for (const auto& [part, share] : reported->plan.now.parts) parts.insert(part);
   }
   bool any_known = false;
   const auto movement = [&](std::optional<Part> part) {
@@ -132,8 +136,9 @@ std::string condition_of(const Controller& controller) {
 }
 
 std::string queue_counts(const Group& group) {
-  const auto [fewest, most] = std::ranges::minmax(mapped(
-      group, [](const Subject* subject) { return std::ranges::count_if(subject->controller.queues, is_io_queue); }));
+  const auto [fewest, most] = std::ranges::minmax(mapped(group, [](const ReportedController* reported) {
+    return std::ranges::count_if(reported->controller.queues, is_io_queue);
+  }));
   if (most == 0) return {};
   return fmt::format("{}{}{}", fewest == most ? "" : fmt::format("{}-", fewest), counted(most, "I/O queue"),
                      group.size() == 1 ? "" : " each");
@@ -152,14 +157,16 @@ std::string heading_of(const Group& group, Rows rows) {
 }
 
 void add_group(Page& page, const Report& report, const Group& group, Rows rows) {
-  const Subject& first = *group.front();
+  const ReportedController& first = *group.front();
   page.gap();
   page.paragraph(heading_of(group, rows));
   if (rows == Rows::All)
     page.row("device", phrase({first.controller.model, first.controller.serial, first.controller.nqn}, ", "));
   add_variants(page, "node", group, node_likeness, node_text);
   if (first.controller.connection) {
-    add_variants(page, "network", group, [](const Subject* subject) { return network_text({subject}); }, network_text);
+    add_variants(
+        page, "network", group, [](const ReportedController* reported) { return network_text({reported}); },
+        network_text);
   }
   if (!first.controller.name.empty()) {
     add_variants(page, "submitters", group, submitter_likeness,
@@ -172,27 +179,27 @@ void add_group(Page& page, const Report& report, const Group& group, Rows rows) 
     add_staying_queues(page, group);
   }
   std::vector<Entry> entries;
-  for (const Subject* subject : group) {
-    for (const Entry& entry : subject->entries) entries.push_back(entry);
+  for (const ReportedController* reported : group) {
+    for (const Entry& entry : reported->entries) entries.push_back(entry);
   }
   add_changes(page, report, entries, rows);
 }
 
 // All that a heading says must be true of each controller under it.
-auto rough_likeness(const Subject* subject) {
-  const Controller& controller = subject->controller;
+auto rough_likeness(const ReportedController* reported) {
+  const Controller& controller = reported->controller;
   return std::tuple{controller.transport, controller.connection.has_value(), condition_of(controller),
-                    subject->plan.verdict, subject->plan.strategy};
+                    reported->plan.verdict, reported->plan.strategy};
 }
 
-auto close_likeness(const Subject* subject) {
-  return std::tuple{rough_likeness(subject), node_likeness(subject), submitter_likeness(subject)};
+auto close_likeness(const ReportedController* reported) {
+  return std::tuple{rough_likeness(reported), node_likeness(reported), submitter_likeness(reported)};
 }
 
 }  // namespace
 
-void add_controllers(Page& page, const Report& report, std::span<const Subject> subjects, Rows rows) {
-  const Group all = mapped(subjects, [](const Subject& subject) { return &subject; });
+void add_controllers(Page& page, const Report& report, std::span<const ReportedController> all_reported, Rows rows) {
+  const Group all = mapped(all_reported, [](const ReportedController& reported) { return &reported; });
   auto groups = rows == Rows::All ? grouped(all, std::identity{}) : grouped(all, close_likeness);
   if (rows == Rows::Folded) {
     if (groups.size() > most_groups) groups = grouped(all, rough_likeness);

@@ -51,7 +51,7 @@ std::string judged(const std::string& text, bool is_good, bool colour) {
                      "{}", text);
 }
 
-// The first `most` by weight, in their own order.
+// Keeps the `most` items with the highest weight, in their original order.
 template <typename T>
 std::vector<T> weightiest(const std::vector<T>& all, std::size_t most, const auto& weight_of) {
   std::multimap<double, std::size_t, std::greater<>> by_weight;

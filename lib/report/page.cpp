@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::size_t label_width = 14;
 
-// After a clause, else after a word, else after an item of a list, else between two characters.
+// Chooses where to wrap: after a clause if it can, else after a word, after a comma, or between two characters.
 std::size_t line_length(std::string_view text, std::size_t room) {
   if (text.size() <= room) return text.size();
   if (const auto clause = text.rfind("; ", room - 1); clause != std::string_view::npos && clause > room / 3)

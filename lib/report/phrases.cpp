@@ -15,7 +15,7 @@ namespace {
 constexpr std::size_t longest_list = 24;
 constexpr std::size_t most_names = 3;
 
-// "nvme" for "nvme12". A PCI address is no series, so it is its own stem.
+// Gives "nvme" for "nvme12". A PCI address stays whole, so that addresses are never folded into a range.
 std::string stem_of(const std::string& name) {
   const std::string stem = name.substr(0, name.find_last_not_of("0123456789") + 1);
   return stem.empty() || stem.ends_with('.') || !number_after(name, stem) ? name : stem;

@@ -9,7 +9,7 @@
 
 namespace nvmebalance::report {
 
-// The pieces that are not empty.
+// Joins the pieces that are not empty.
 [[nodiscard]] std::string phrase(std::initializer_list<std::string_view> pieces, std::string_view separator = " ");
 
 // "1 queue", "2 queues"

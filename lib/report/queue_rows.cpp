@@ -12,11 +12,11 @@ struct PlacedQueue {
   const QueuePlan* plan;
 };
 
-std::vector<PlacedQueue> queues_of(const Subject& subject) {
+std::vector<PlacedQueue> queues_of(const ReportedController& reported) {
   std::vector<PlacedQueue> queues;
-  queues.reserve(subject.plan.queues.size());
-  for (std::size_t i = 0; i < subject.plan.queues.size(); ++i) {
-    queues.push_back({&subject.controller.queues.at(i), &subject.plan.queues[i]});
+  queues.reserve(reported.plan.queues.size());
+  for (std::size_t i = 0; i < reported.plan.queues.size(); ++i) {
+    queues.push_back({&reported.controller.queues.at(i), &reported.plan.queues[i]});
   }
   return queues;
 }
@@ -30,8 +30,8 @@ std::string why_it_stays(const QueuePlan& queue) {
 
 void add_staying_queues(Page& page, const Group& group) {
   std::vector<const QueuePlan*> staying;
-  for (const Subject* subject : group) {
-    for (const auto [queue, plan] : queues_of(*subject)) {
+  for (const ReportedController* reported : group) {
+    for (const auto [queue, plan] : queues_of(*reported)) {
       if (is_io_queue(*queue) && (plan->move_pending || !is_a_move(plan->reason))) staying.push_back(plan);
     }
   }
@@ -46,8 +46,8 @@ void add_staying_queues(Page& page, const Group& group) {
   }
 }
 
-void add_every_queue(Page& page, const Subject& subject) {
-  for (const auto [queue, plan] : queues_of(subject)) {
+void add_every_queue(Page& page, const ReportedController& reported) {
+  for (const auto [queue, plan] : queues_of(reported)) {
     const std::string irq = queue->vector ? fmt::format("IRQ {}", number(queue->vector->irq)) : "";
     const std::string users = is_io_queue(*queue) ? "for " + cpu_list(queue->cpus, Rows::All) : "admin";
     const std::string place =

@@ -8,7 +8,7 @@
 
 namespace nvmebalance {
 
-// One pass, from what was read to what was done.
+// Everything that a report shows of one pass: what was read, what was planned and what was written.
 struct Report {
   const Snapshot& snapshot;
   const Activity& activity;
@@ -19,7 +19,7 @@ struct Report {
 
 enum class Rows { Folded, All };
 
-// The table leaves out Snapshot::warnings, which belong on stderr. Both end with a newline.
+// The table leaves out Snapshot::warnings, which belong on stderr. Table and JSON end with a newline.
 [[nodiscard]] std::string to_table(const Report& report, Rows rows);
 [[nodiscard]] std::string to_json(const Report& report);
 // The same writes as a bash script.

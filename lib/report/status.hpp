@@ -20,7 +20,7 @@ struct DaemonState {
   const JournalState& journal;
   const std::deque<PastWrite>& writes;  // the newest last
   Time now;
-  WallTime wall_time;  // the same moment
+  WallTime wall_time;  // `now` by the wall clock
 };
 
 struct StatusQuestion {
@@ -30,7 +30,7 @@ struct StatusQuestion {
   auto operator<=>(const StatusQuestion&) const = default;
 };
 
-// The plan's document, and more.
+// The JSON document of `plan`, with the daemon's own state added.
 [[nodiscard]] std::string to_status_json(const Report& report, const DaemonState& state, StatusQuestion question);
 
 }  // namespace nvmebalance

@@ -39,7 +39,7 @@ struct Screen {
   bool colour = false;
 };
 
-// Given rows, it fits them and the columns whatever the host's size.
+// If the screen has a number of rows, the text is cut to fit it, however large the host is.
 [[nodiscard]] std::string to_screen(const StatusView& status, const Screen& screen);
 
 }  // namespace nvmebalance

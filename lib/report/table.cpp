@@ -26,7 +26,7 @@ std::string those_with(const Report& report, Verdict verdict) {
   return count == 2 ? "both controllers" : fmt::format("all {} controllers", count);
 }
 
-// An attempt that was made again later is of no interest.
+// Where a setting was written more than once, only the last attempt is shown.
 std::vector<Entry> final_entries(const Report& report) {
   std::map<SettingId, const Outcome*> last;
   std::vector<Entry> entries = entries_of(report);
@@ -131,22 +131,22 @@ void add_summary(Page& page, const Report& report, Rows rows) {
 }  // namespace report
 
 std::string to_table(const Report& report, Rows rows) {
-  std::vector<report::Subject> subjects;
-  subjects.reserve(report.plan.controllers.size());
+  std::vector<report::ReportedController> all_reported;
+  all_reported.reserve(report.plan.controllers.size());
   for (const ControllerPlan& plan : report.plan.controllers) {
-    subjects.push_back({report.snapshot.controllers.at(subjects.size()), plan});
+    all_reported.push_back({report.snapshot.controllers.at(all_reported.size()), plan});
   }
   std::vector<report::Entry> shared;
   for (const report::Entry& entry : report::final_entries(report)) {
-    const auto owner = std::ranges::find_if(subjects, [&](const report::Subject& subject) {
-      return subject.controller.label() == entry.change->controller;
+    const auto owner = std::ranges::find_if(all_reported, [&](const report::ReportedController& reported) {
+      return reported.controller.label() == entry.change->controller;
     });
-    (owner == subjects.end() ? shared : owner->entries).push_back(entry);
+    (owner == all_reported.end() ? shared : owner->entries).push_back(entry);
   }
 
   report::Page page;
   report::add_summary(page, report, rows);
-  report::add_controllers(page, report, subjects, rows);
+  report::add_controllers(page, report, all_reported, rows);
   if (!shared.empty()) {
     page.gap();
     page.paragraph("Shared settings");

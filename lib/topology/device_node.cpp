@@ -7,7 +7,7 @@
 namespace nvmebalance {
 namespace {
 
-// A partial copy of a larger machine may list one node too.
+// A partial capture of a larger machine may also list only one node, so the device and the CPUs must agree with that.
 bool is_on_the_only_node(const Processors& processors, const PciFunction& function) {
   if (processors.nodes.size() != 1) return false;
   const Node& node = processors.nodes.front();
@@ -16,7 +16,7 @@ bool is_on_the_only_node(const Processors& processors, const PciFunction& functi
          (node.cpus.empty() || node.cpus.covers(processors.online));
 }
 
-DeviceNode climb_ladder(const Snapshot& snapshot, const PciFunction& function, std::optional<NodeId> probed) {
+DeviceNode node_by_best_evidence(const Snapshot& snapshot, const PciFunction& function, std::optional<NodeId> probed) {
   if (is_on_the_only_node(snapshot.processors, function)) {
     return {snapshot.processors.nodes.front().id, NodeSource::SingleNode, Confidence::Certain,
             "the machine has one node"};
@@ -35,7 +35,7 @@ DeviceNode climb_ladder(const Snapshot& snapshot, const PciFunction& function, s
   return found;
 }
 
-// The function's own report comes first: the class device's is a copy, which a driver may have filled in.
+// The PCI function's numa_node is preferred to `reported`, the class device's copy, which a driver may have altered.
 PciFunction function_at(const PciTree& tree, const std::string& address, std::optional<int> reported) {
   PciFunction function = tree.functions.contains(address) ? tree.functions.at(address) : PciFunction{address};
   if (!function.reported_node) function.reported_node = reported;
@@ -98,10 +98,10 @@ DeviceNode node_of(const Snapshot& snapshot, const Controller& controller, std::
   if (by_policy && snapshot.processors.find_node(*by_policy) != nullptr) {
     return {by_policy, NodeSource::Policy, Confidence::Certain, "a rule in the policy says so"};
   }
-  // A TCP controller has no place of its own, whatever its numa_node says.
+  // A TCP controller is not a physical device, so its numa_node means nothing.
   const auto reported = controller.connection ? std::nullopt : controller.reported_node;
   DeviceNode own =
-      climb_ladder(snapshot, function_at(snapshot.pci, controller.address, reported), controller.probed_node);
+      node_by_best_evidence(snapshot, function_at(snapshot.pci, controller.address, reported), controller.probed_node);
   return own.physical || !controller.connection ? own : node_of_ports(snapshot, *controller.connection);
 }
 
@@ -114,7 +114,7 @@ DeviceNode node_of(const Snapshot& snapshot, const Nic& nic) {
 }
 
 DeviceNode node_of(const Snapshot& snapshot, const PciFunction& function) {
-  return climb_ladder(snapshot, function, std::nullopt);
+  return node_by_best_evidence(snapshot, function, std::nullopt);
 }
 
 std::optional<NodeId> effective_node(const DeviceNode& node, std::optional<NodeId> submits_most) {

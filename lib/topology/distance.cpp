@@ -13,7 +13,7 @@ Distances::Distances(const Processors& processors) {
   for (const Node& node : processors.nodes) row_of.emplace(node.id, row_of.size() + 1);
   for (const Node& node : processors.nodes) {
     for (const auto& [other, distance] : node.distances) {
-      // Some firmware calls every node local, but another node is still another node.
+      // Some firmware gives every node the local distance, yet another node must still cost more.
       if (row_of.contains(other)) node_distances_[row_of[node.id]][row_of[other]] = same_node + std::max(distance, 11U);
     }
   }
@@ -28,7 +28,7 @@ double Distances::between(CpuId from, CpuId to) const {
   if (from == to) return 0;
   const Position& one = position_of(from);
   const Position& other = position_of(to);
-  // Nodes first: with sub-NUMA clustering, two of them share an L3.
+  // Nodes are compared before caches, because two nodes share an L3 under sub-NUMA clustering.
   if (one.node != other.node) return node_distances_[one.node][other.node];
   if (one.core && one.core == other.core) return same_core;
   if (one.l2 && one.l2 == other.l2) return same_l2;

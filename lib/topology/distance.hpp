@@ -6,7 +6,7 @@
 
 namespace nvmebalance {
 
-// How far apart two CPUs are, as what it costs to finish on one a request that the other submitted.
+// The distance between two CPUs: the relative cost of finishing a request on one when the other submitted it.
 class Distances {
  public:
   static constexpr double same_core = 1;
@@ -18,7 +18,7 @@ class Distances {
 
   [[nodiscard]] double between(CpuId from, CpuId to) const;
   [[nodiscard]] bool share_node(CpuId from, CpuId to) const { return between(from, to) <= same_node; }
-  // A small number that the CPUs of one node share.
+  // A dense index of the CPU's node, for use in arrays. It is not the kernel's node number.
   [[nodiscard]] std::size_t node_index(CpuId cpu) const { return position_of(cpu).node; }
 
  private:

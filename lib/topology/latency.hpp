@@ -23,7 +23,7 @@ struct LatencyComparison {
 // Names a node only if it beats every other one significantly, by a margin that distance can explain.
 [[nodiscard]] LatencyComparison compare_latencies(const LatencyRounds& rounds);
 
-// The upper one of an even number; zero of none.
+// For an even count this is the upper of the two middle samples, and for no samples it is zero.
 [[nodiscard]] Latency median(std::vector<Latency> samples);
 
 }  // namespace nvmebalance

@@ -8,7 +8,7 @@
 namespace nvmebalance {
 namespace {
 
-// Among equals, the lowest.
+// Of equally near nodes, the one with the lowest number wins.
 std::optional<NodeId> nearest_node_that(const Processors& processors, NodeId from, const auto& qualifies) {
   const Node* origin = processors.find_node(from);
   if (origin == nullptr) return std::nullopt;

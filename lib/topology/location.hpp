@@ -28,13 +28,13 @@ using NodeByPolicy = std::function<std::optional<NodeId>(const Controller&)>;
 
 [[nodiscard]] Location locate(const Snapshot& snapshot, const BlockStack& stack, const NodeByPolicy& by_policy = {});
 
-// The node itself if it has memory.
+// The nearest node that has memory, which may be `node` itself.
 [[nodiscard]] std::optional<NodeId> nearest_memory(const Processors& processors, NodeId node);
 
 // How to start a command beside a location.
 struct CommandPlacement {
   CpuSet cpus;                   // empty: leave the command as it is
-  std::optional<NodeId> memory;  // to prefer. None across nodes, where the kernel's default, the local one, is right
+  std::optional<NodeId> memory;  // the node to prefer; none if the CPUs span nodes, so that memory stays local
   std::string remark;            // what the user should know, if anything
 };
 

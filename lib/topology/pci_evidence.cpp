@@ -88,7 +88,7 @@ std::string objection_to(const Snapshot& snapshot, const PciFunction& function, 
 }
 
 DeviceNode node_by_siblings(const Snapshot& snapshot, const PciFunction& function) {
-  // A hypervisor hangs devices from anywhere on one root bus.
+  // A hypervisor may put devices from different nodes on one root bus.
   if (function.root_bus.empty() || snapshot.pci.platform == Platform::Guest) return {};
   DeviceNode agreed;
   for (const auto& [address, sibling] : snapshot.pci.functions) {
@@ -143,7 +143,7 @@ DeviceNode node_by_bus(const Snapshot& snapshot, const PciFunction& function) {
       return {node, NodeSource::Bus, Confidence::Likely, fmt::format("the bridge {} reports it", bridge->address)};
     }
   }
-  // A bus on no node lists every CPU, and those may all be on one.
+  // A bus without a node lists every CPU. That is no evidence, even if all CPUs are on one node.
   const CpuSet cpus = root_bus_cpus(snapshot.pci, function);
   const auto nodes = nodes_touching(snapshot.processors, cpus);
   if (nodes.size() == 1 && !cpus.covers(snapshot.processors.online)) {
@@ -164,7 +164,7 @@ DeviceNode node_by_firmware(const Snapshot& snapshot, const PciFunction& functio
     agreed &= claim.cpus;
     if (narrowest == nullptr || claim.cpus.size() < narrowest->cpus.size()) narrowest = &claim;
   }
-  // None if the tables disagree; several if they name a die that is split into nodes.
+  // This finds no node if the tables disagree, and several if they name a die that is split into nodes.
   const auto nodes = nodes_touching(snapshot.processors, agreed);
   if (narrowest == nullptr || nodes.size() != 1) return {};
   return {nodes[0], NodeSource::Firmware, Confidence::Likely,

@@ -4,7 +4,7 @@
 
 namespace nvmebalance {
 
-// The rungs of the ladder that concern a PCI function. One without an answer has no `physical`.
+// The sources of evidence for a PCI function's node. A source that has no answer leaves `physical` empty.
 
 // When it rejects what the kernel reports, `evidence` says why.
 [[nodiscard]] DeviceNode node_by_kernel(const Snapshot& snapshot, const PciFunction& function);

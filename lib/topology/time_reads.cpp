@@ -68,7 +68,7 @@ Result<LatencyRounds> time_reads(const std::string& device, std::vector<ProbePla
   for (int round = 0; round < most_rounds && std::chrono::steady_clock::now() < deadline; ++round) {
     std::ranges::shuffle(sites, random);
     for (const auto& site : sites) {
-      // Another CPU each time, so that one fast core cannot speak for its node.
+      // Each round uses another CPU, so that one fast core cannot decide its node's result.
       const CpuId cpu = *std::next(site.cpus.begin(), static_cast<std::ptrdiff_t>(random() % site.cpus.size()));
       const auto latency =
           this_thread::run_on({cpu}).and_then([&] { return this_thread::prefer_memory(site.memory); }).and_then([&] {

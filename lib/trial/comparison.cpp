@@ -7,7 +7,7 @@ namespace nvmebalance {
 namespace {
 
 constexpr std::size_t fewest_pairs = 10;
-// A paced load is so even that the way in which a block is timed would show.
+// Smaller differences are ignored: under a rate-limited load, even our own timing error would be significant.
 constexpr double least_difference = 0.01;
 
 double figure_of(const Block& block, Direction direction, Figure figure) {

@@ -23,13 +23,13 @@ struct BlockPair {
 };
 
 constexpr std::size_t pairs_in_a_trial = 30;
-// That all intervals of a trial hold at once, and so that it claims no difference where there is none.
+// The probability that all of a trial's confidence intervals hold, so that it reports no false difference.
 constexpr double trial_confidence = 0.95;
 
 enum class Direction { Reads, Writes };
 enum class Figure { Iops, Bytes, MeanLatency, TailLatency };
 inline constexpr std::array all_figures{Figure::Iops, Figure::Bytes, Figure::MeanLatency, Figure::TailLatency};
-enum class Judgement { NoDifference, Better, Worse };  // the later, the more it counts for the whole
+enum class Judgement { NoDifference, Better, Worse };  // a later one overrides an earlier one
 // "reads"; "iops"; "no-measurable-difference"
 [[nodiscard]] std::string_view name_of(Direction direction);
 [[nodiscard]] std::string_view name_of(Figure figure);

@@ -19,7 +19,7 @@ std::string unescape_mount_field(std::string_view field) {
   return plain;
 }
 
-// Colons part the directories, and a backslash quotes the next character.
+// Colons separate the directories, and a backslash quotes the next character.
 std::vector<std::string> split_lower_directories(std::string_view list) {
   std::vector<std::string> directories{""};
   for (std::size_t at = 0; at < list.size(); ++at) {

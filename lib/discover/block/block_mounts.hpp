@@ -18,7 +18,7 @@ struct Mount {
 // Takes the older form of /proc/mounts too, and skips lines that are neither.
 [[nodiscard]] std::vector<Mount> parse_mountinfo(std::string_view text);
 
-// The mount that shows at an absolute path without links, were those in `without` not there. Null if none does.
+// The mount that is visible at `path`, ignoring those in `without`, or null. The path must be absolute, without links.
 [[nodiscard]] const Mount* mount_holding(const std::vector<Mount>& mounts, std::string_view path,
                                          const std::set<const Mount*>& without = {});
 

@@ -33,7 +33,7 @@ class BlockStackReader {
     const bool is_bare_name = !root_.is_live() && !path.starts_with('.') && path.find('/') == std::string::npos;
     const auto followed = follow_path(is_bare_name && device_named(path) ? "/dev/" + path : path);
     if (!followed) return failure(followed);
-    // A queue, not recursion: a capture's stack can be as deep as it likes.
+    // This uses a queue, because the block devices in a capture can be stacked too deeply for recursion.
     while (!pending_.empty()) follow_device(pending_.extract(pending_.begin()).value());
     return std::move(stack_);
   }

@@ -27,7 +27,7 @@ CpuSet cpus_in(hwloc_const_cpuset_t bitmap) {
   return cpus;
 }
 
-// Each file has a twin that holds a list, and most have an older name too.
+// The kernel shows each group both as a mask and as a list, and older kernels use other file names.
 CpuSet first_set_among(DeviceFiles& files, const std::string& directory,
                        std::initializer_list<std::string_view> names) {
   for (const std::string_view name : names) {
@@ -61,7 +61,7 @@ bool group_cpus_with_hwloc(Processors& processors) {
   if (hwloc_topology_init(&topology) != 0) return false;
   const Handle<hwloc_topology, hwloc_topology_destroy> owner{topology};
 
-  // The x86 component would run us on every CPU in turn, isolated ones too.
+  // hwloc's x86 component is left out: it would run this thread on every CPU in turn, isolated ones too.
   hwloc_topology_set_components(topology, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
   hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED | HWLOC_TOPOLOGY_FLAG_DONT_CHANGE_BINDING |
                                          HWLOC_TOPOLOGY_FLAG_NO_DISTANCES | HWLOC_TOPOLOGY_FLAG_NO_MEMATTRS |

@@ -9,7 +9,7 @@ namespace nvmebalance::reading {
 [[nodiscard]] bool group_cpus_with_hwloc(Processors& processors);
 [[nodiscard]] bool environment_steers_hwloc();
 
-// hwloc can neither read an archive in memory nor be kept inside a root.
+// This serves --root, because hwloc can neither read an archive in memory nor be confined to a directory.
 void group_cpus_from_files(DeviceFiles& files, Processors& processors);
 
 }  // namespace nvmebalance::reading

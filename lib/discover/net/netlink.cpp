@@ -65,7 +65,7 @@ class NetlinkRequest {
   nlmsghdr* message_;
 };
 
-// Has the kernel leave out all sockets but those to a range of ports.
+// Makes the kernel list only the sockets whose remote port is in this range.
 void add_port_filter(NetlinkRequest& request, std::uint16_t lowest, std::uint16_t highest) {
   // Each test has its operand in the next slot. A jump to the end accepts, and one past it rejects.
   constexpr std::uint8_t slot = sizeof(inet_diag_bc_op);

@@ -135,7 +135,7 @@ bool is_hardware(const Root& root, const std::string& interface) {
   return root.exists(fmt::format("/sys/class/net/{}/device", interface));
 }
 
-// Down through VLANs, bonds and bridges. A bridge's taps and veths lead to guests, not to the target's network.
+// Finds the NICs below a VLAN, bond or bridge. Taps and veths beside a real NIC lead to guests, and are left out.
 std::vector<std::string> ports_below(DeviceFiles& files, const std::string& top) {
   std::vector<std::string> ports;
   std::set<std::string> seen{top};
@@ -158,7 +158,7 @@ std::vector<std::string> ports_below(DeviceFiles& files, const std::string& top)
   return ports;
 }
 
-// The only NIC, or else the only interface that leads down to one and has none above it.
+// A guess for a tree without routes: the only NIC, or else the only top-level interface that leads down to a NIC.
 std::string only_way_out(DeviceFiles& files) {
   const auto interfaces = files.names("/sys/class/net");
   const auto is_nic = [&](const std::string& name) { return is_hardware(files.root(), name); };

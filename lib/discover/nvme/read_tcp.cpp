@@ -46,7 +46,7 @@ void predict_by_count(std::span<Queue> set, const CpuSet& online, std::map<CpuId
   }
 }
 
-// This takes it that controllers connected in the order of their numbers, with the CPUs that are online now.
+// This assumes that controllers connected in the order of their numbers, with the CPUs that are online now.
 void predict_workers(const Kernel& kernel, Snapshot& snapshot) {
   const CpuSet& online = snapshot.processors.online;
   const bool counts_queues = kernel.is_from(6, 13, 2) || (kernel.is_from(6, 12, 13) && !kernel.is_from(6, 13));
@@ -98,7 +98,7 @@ void read_tcp_queues(DeviceFiles& files, Controller& controller) {
 
   const auto sets = queue_sets(controller.queues);
   if (sets.size() < 2) return;
-  // io_poll shares a lock with rq_affinity, so it is safe to read only where that was.
+  // io_poll shares a lock with rq_affinity, so it is read only on a disk whose rq_affinity did not block.
   const auto disk = std::ranges::find_if(controller.disks, [](const Disk& one) { return one.rq_affinity.has_value(); });
   if (sets.size() > 2 || (disk != controller.disks.end() && files.text(disk->path + "/queue/io_poll") == "1")) {
     for (Queue& queue : sets.back()) queue.polled = true;
@@ -124,10 +124,10 @@ void read_tcp_workers(DeviceFiles& files, const Kernel& kernel, Snapshot& snapsh
   workers.cpu_affinity_list =
       files.add_file({SettingKind::CpuAffinityList, "nvme_tcp", ""}, parameters + "cpu_affinity_list");
 
-  // With the parameter set late, only queues that have connected since have no CPU, and nothing tells which they are.
+  // If wq_unbound was set after the module loaded, queues that connected since have no fixed CPU. No file says which.
   if (workers.unbound || parameter == "Y") return;
   const auto& listed = workers.cpu_affinity_list;
-  // The list too counts only from a queue's next connect.
+  // cpu_affinity_list also applies only from a queue's next connect, so it prevents a prediction too.
   if (listed && !files.settings().at(*listed).cpus().empty()) return;
   predict_workers(kernel, snapshot);
 }

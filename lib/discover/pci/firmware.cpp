@@ -38,7 +38,7 @@ void add_uncore_claims(const Root& root, std::vector<FirmwareClaim>& claims) {
     if (dies.empty()) dies = read_uncore_dies(root, unit);
     for (std::size_t die = 0; die < dies.size(); ++die) {
       const std::string bus{trim(root.read(fmt::format("{}/die{}", unit, die)).value_or(""))};
-      // A stack that is not in use reads as bus 0.
+      // An I/O stack (a PCIe root of the die) that is not in use reads as bus 0.
       if (!bus.empty() && bus != "0000:00") claims.push_back({bus, dies[die], "the uncore's I/O stack map"});
     }
   }

@@ -8,7 +8,7 @@
 
 namespace nvmebalance {
 
-// What cannot be read claims nothing. Only root may read the ACPI tables.
+// Reads what firmware says about the CPUs near each device. Unreadable sources are skipped; ACPI tables need root.
 [[nodiscard]] std::vector<FirmwareClaim> read_firmware_claims(const Root& root);
 
 [[nodiscard]] Platform read_platform(const Root& root);

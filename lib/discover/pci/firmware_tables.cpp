@@ -5,7 +5,7 @@
 namespace nvmebalance {
 namespace {
 
-// Little-endian. Bytes past the end read as 0, so a record that is too short is one that is not enabled.
+// Reads a little-endian field. Bytes past the end read as 0, so a truncated record counts as not enabled.
 template <typename T = std::uint32_t>
 T acpi_field(std::string_view bytes, std::size_t offset, std::size_t size) {
   T value = 0;

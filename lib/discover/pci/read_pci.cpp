@@ -180,7 +180,7 @@ class PciReader {
            });
   }
 
-  // False too if neither a bridge nor the root bus says anything.
+  // This is also false if neither a bridge nor the root bus names a node.
   bool agrees_with_its_bus(const PciFunction& function) const {
     bool a_bridge_agrees = false;
     for (const auto& address : function.bridges) {
