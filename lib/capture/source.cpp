@@ -5,6 +5,7 @@
 #include <linux/magic.h>
 #include <sys/vfs.h>
 
+#include "base/cpu_set.hpp"
 #include "base/text.hpp"
 #include "capture/archive.hpp"
 #include "capture/manifest.hpp"

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "topology/pci_evidence.hpp"
 
 namespace nvmebalance {
@@ -102,7 +104,13 @@ DeviceNode node_of(const Snapshot& snapshot, const Controller& controller, std::
   const auto reported = controller.connection ? std::nullopt : controller.reported_node;
   DeviceNode own =
       node_by_best_evidence(snapshot, function_at(snapshot.pci, controller.address, reported), controller.probed_node);
-  return own.physical || !controller.connection ? own : node_of_ports(snapshot, *controller.connection);
+  if (own.physical || !controller.connection) return own;
+  DeviceNode node = node_of_ports(snapshot, *controller.connection);
+  if (node.physical && !controller.is_live()) {
+    node.confidence = std::max(node.confidence, Confidence::Likely);
+    node.evidence += ", if it reconnects from this network namespace";
+  }
+  return node;
 }
 
 DeviceNode node_of(const Snapshot& snapshot, const Nic& nic) {

@@ -179,6 +179,13 @@ TEST(DeviceNode, ATcpControllerIsWhereItsNicIs) {
   EXPECT_EQ(answer(host), "1 nic certain");
 }
 
+TEST(DeviceNode, ATcpControllerThatIsNotConnectedIsOnlyLikelyToUseOurNic) {
+  FakeHost host;
+  host.add_nic({.node = 1});
+  host.add_tcp_controller({.state = "connecting"});
+  EXPECT_EQ(answer(host), "1 nic likely");
+}
+
 TEST(DeviceNode, OneNodeIsNoAnswerAgainstEvidence) {
   FakeHost reports_another{{.nodes = {{"0-7"}}}};
   reports_another.add_drive({.node = 1});
