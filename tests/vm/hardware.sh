@@ -13,6 +13,10 @@ node() { # ID CPUS|- MEMORY|-
   qemu+=(-numa "$spec")
 }
 
+interrupt_remapping() { # x86 only, and before any device. The name of a vector's chip then starts with "IR-".
+  qemu+=(-device "intel-iommu,intremap=on")
+}
+
 root_complex() { # NAME BUS [NODE]: without NODE, the firmware does not say where it is
   qemu+=(-device "pxb-pcie,id=$1,bus=pcie.0,bus_nr=$2${3:+,numa_node=$3}")
 }

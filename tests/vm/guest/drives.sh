@@ -1,19 +1,27 @@
 # shellcheck shell=bash
 # Drives, by the serial number that the shape gives them: kernel names change from boot to boot.
 
+is_drive() { # SERIAL FOLDER: whether that controller or subsystem has this serial number, or this NQN
+  local file name
+  for file in serial subsysnqn; do
+    read -r name 2>/dev/null <"$2/$file" && [[ $name == "$1" ]] && return
+  done
+  return 1
+}
+
 controller() { # SERIAL
-  local path serial
+  local path
   for path in /sys/class/nvme/*; do
-    read -r serial 2>/dev/null <"$path/serial" && [[ $serial == "$1" ]] && echo "${path##*/}" && return
+    is_drive "$1" "$path" && echo "${path##*/}" && return
   done
   return 1
 }
 
 disk() { # SERIAL: the visible disk, which under multipath is the head
-  local path serial
+  local path
   for path in /sys/block/nvme*; do
     [[ $path != *nvme*c* ]] || continue
-    read -r serial 2>/dev/null <"$path/device/serial" && [[ $serial == "$1" ]] && echo "${path##*/}" && return
+    is_drive "$1" "$path/device" && echo "${path##*/}" && return
   done
   return 1
 }

@@ -23,5 +23,6 @@ policy() { # [LINE]...: the policy for the next start or reload; with no lines, 
 
 # report SERIAL FILTER COMMAND...: a jq filter over that controller in `nvmebalance COMMAND... --json`
 report() {
-  nvmebalance "${@:3}" --json | jq -rc --arg serial "$1" "first(.controllers[] | select(.serial == \$serial)) | $2"
+  nvmebalance "${@:3}" --json |
+    jq -rc --arg serial "$1" "first(.controllers[] | select(.serial == \$serial or .nqn == \$serial)) | $2"
 }

@@ -11,7 +11,8 @@ at_target() { nsenter --net=/run/netns/target "$@"; }
 
 lay_wires() {
   local path mac
-  modprobe -a nvmet-tcp nvme-fabrics vmxnet3 && udevadm settle
+  modprobe -qa nvmet-tcp nvme-fabrics vmxnet3 igb
+  udevadm settle
   ip netns add target
   for path in /sys/class/net/e*; do
     read -r mac <"$path/address"
@@ -49,8 +50,9 @@ add_subsystem() { # SERIAL: one namespace of 16 MiB in memory. SERIAL is the NQN
   echo 1000000 >"$disk/completion_nsec"
   echo 1 >"$disk/memory_backed"
   echo 1 >"$disk/power"
+  [[ -b /dev/$1 ]] || ln -s "nullb$(<"$disk/index")" "/dev/$1" # Linux 5.10 numbers the disk
   echo 1 >"$subsystem/attr_allow_any_host"
-  echo "$1" >"$subsystem/attr_serial"
+  echo "$1" 2>/dev/null >"$subsystem/attr_serial" # Linux 5.10 takes only a number, so there the NQN finds the drive
   echo -n "/dev/$1" >"$subsystem/namespaces/1/device_path"
   echo 1 >"$subsystem/namespaces/1/enable" || fail "cannot serve $1"
 }
