@@ -149,6 +149,7 @@ struct Snapshot {
   std::optional<SettingId> rfs_table;
   std::set<SettingId> rfs_queues;   // those with RFS switched on; of a NIC that is not in `nics`, only its first
   bool forced_irq_threads = false;  // threadirqs or PREEMPT_RT, where rq_affinity does nothing
+  bool fixed_irq_threads = false;   // the kernel refuses to move IRQ threads, as it does from 6.19
   // Before 6.5, a queue with one CPU ends its requests wherever its handler runs, whatever rq_affinity says.
   bool lone_cpu_queues_end_inline = false;
   Irqbalance irqbalance;

@@ -207,6 +207,26 @@ TEST(Pcie, FindsTheThreadThatRunsAHandler) {
   EXPECT_EQ(thread_of_q2(), std::nullopt);
 }
 
+TEST(Pcie, AThreadThatTheKernelHoldsInPlaceIsNoLever) {
+  for (const bool is_fixed : {false, true}) {
+    // The version says the opposite each time, as a backport or a revert would have it.
+    FakeHost host{{.kernel = is_fixed ? "6.12.30" : "7.3.0"}};
+    EXPECT_EQ(read_clean(host).fixed_irq_threads, !is_fixed) << "without a thread to ask";
+    host.add_drive({.queues = {{"0-7"}}, .threaded = true});
+    host.write("/proc/1041/stat",
+               std::string{"1041 (irq/41-nvme0q1) S 2 0 0 0 -1 "} + (is_fixed ? "69238848" : "2129984"));
+    const Snapshot snapshot = read_clean(host);
+    EXPECT_EQ(snapshot.controllers.at(0).queues.at(1).vector->thread.has_value(), !is_fixed);
+    EXPECT_EQ(snapshot.fixed_irq_threads, is_fixed);
+  }
+}
+
+TEST(Pcie, AnOldKernelShowsNoNumberForAHiddenDisk) {
+  FakeHost host = host_with({.multipath = 3});
+  host.write("/proc/diskstats", "   0       0 nvme3c0n1 0 0 0 0 0 0 0 0 0 0 0");
+  EXPECT_EQ(read_clean(host).controllers.at(0).disks.at(0).device, std::nullopt);
+}
+
 TEST(Pcie, NothingIsReadThatCouldBlock) {
   FakeHost host = FakeHost::standard();
   host.add_drive({.state = "resetting"});

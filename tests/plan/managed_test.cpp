@@ -78,6 +78,14 @@ TEST(ManagedVectors, HaveTheirThreadFollowTheLoad) {
   EXPECT_THAT(targets(scene.plan(), SettingKind::ThreadAffinity), ElementsAre("1"));
 }
 
+TEST(ManagedVectors, AreAdvisedAThreadOnlyWhereOneCouldMove) {
+  Scene scene{with_drive(far_managed_vector())};
+  scene.load("nvme0", "5");
+  EXPECT_THAT(advice_on(scene.plan(), "managed-vector-remote").text, HasSubstr("thread"));
+  scene.snapshot.fixed_irq_threads = true;
+  EXPECT_THAT(advice_on(scene.plan(), "managed-vector-remote").text, testing::Not(HasSubstr("thread")));
+}
+
 TEST(ManagedVectors, OnAnExcludedCpuAreReportedAndNotPlanned) {
   const Plan plan =
       Scene{with_drive({.queues = {{.cpus = "0-3", .effective = "2"}, {"4-7"}}, .vectors = FakeVectors::Managed}),

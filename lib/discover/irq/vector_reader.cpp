@@ -16,6 +16,15 @@ std::optional<std::string_view> status_field(std::string_view status, std::strin
   return std::nullopt;
 }
 
+// Whether the flags in /proc/PID/stat say that the kernel refuses sched_setaffinity for that thread.
+bool refuses_affinity(std::string_view stat) {
+  constexpr std::size_t flags_after_name = 6;
+  constexpr unsigned pf_no_setaffinity = 0x04000000;
+  const auto fields = split(stat.substr(stat.rfind(')') + 1));
+  if (fields.size() <= flags_after_name) return false;
+  return (parse_number<unsigned>(fields[flags_after_name]).value_or(0) & pf_no_setaffinity) != 0;
+}
+
 }  // namespace
 
 // On x86, IRQs 0 and 2 are the timer and the cascade, which nobody may move.
@@ -23,7 +32,8 @@ VectorReader::VectorReader(const Root& root, const Kernel& kernel)
     : kernel_{kernel},
       has_debug_files_{root.exists("/sys/kernel/debug/irq/irqs")},
       shows_read_only_{is_read_only(root.status("/proc/irq/0/smp_affinity_list")) ||
-                       is_read_only(root.status("/proc/irq/2/smp_affinity_list"))} {}
+                       is_read_only(root.status("/proc/irq/2/smp_affinity_list"))},
+      threads_are_fixed_{kernel.is_from(6, 19)} {}
 
 Vector VectorReader::read(DeviceFiles& files, IrqId irq, const SettingId& id, const std::string& owner,
                           bool never_managed) {
@@ -100,6 +110,8 @@ std::optional<SettingId> VectorReader::read_thread(DeviceFiles& files, IrqId irq
     if (status_field(status, "PPid:").value_or("2") != "2") continue;  // any process can take such a name
     const CpuSet cpus = CpuSet::list_or_empty(status_field(status, "Cpus_allowed_list:").value_or(""));
     if (cpus.empty()) continue;
+    threads_are_fixed_ = refuses_affinity(files.text(fmt::format("/proc/{}/stat", thread.id)).value_or(""));
+    if (threads_are_fixed_) return std::nullopt;
     return files.add(id, {.value = cpus.list(),
                           .incarnation = static_cast<std::uint64_t>(thread.id),
                           .irq = irq,
@@ -110,6 +122,7 @@ std::optional<SettingId> VectorReader::read_thread(DeviceFiles& files, IrqId irq
 }
 
 void VectorReader::settle_unknown(Snapshot& snapshot) const {
+  snapshot.fixed_irq_threads = threads_are_fixed_;
   if (!shows_read_only_) return;
   for_each_vector(snapshot, [](Vector& vector) {
     if (vector.affinity && !vector.managed.has_value()) vector.managed = false;

@@ -17,10 +17,11 @@ class VectorReader {
   // `never_managed` is for what the caller knows from the driver's ways.
   [[nodiscard]] Vector read(DeviceFiles& files, IrqId irq, const SettingId& id, const std::string& owner,
                             bool never_managed);
-  // The thread of an nvme handler, if it has one.
+  // The thread of an nvme handler, if it has one that can be moved.
   [[nodiscard]] std::optional<SettingId> read_thread(DeviceFiles& files, IrqId irq, const SettingId& id,
                                                      const std::string& owner);
   // Call last. If this kernel has shown that it makes the files of managed vectors read-only, the rest are writable.
+  // It also notes whether IRQ threads can move.
   void settle_unknown(Snapshot& snapshot) const;
 
  private:
@@ -33,6 +34,7 @@ class VectorReader {
   const Kernel& kernel_;
   bool has_debug_files_;
   bool shows_read_only_;
+  bool threads_are_fixed_;  // by the kernel's version, until a thread's own flags tell
   std::optional<std::multimap<IrqId, Thread>> threads_;
 };
 

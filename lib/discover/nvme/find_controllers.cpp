@@ -127,6 +127,7 @@ std::optional<std::uint32_t> device_number(std::string_view major, std::string_v
   const auto high = parse_number<std::uint32_t>(major);
   const auto low = parse_number<std::uint32_t>(minor);
   if (!high || !low || *high >> (32 - minor_bits) != 0 || *low >> minor_bits != 0) return std::nullopt;
+  if (*high == 0) return std::nullopt;  // Before Linux 6.1, /proc/diskstats shows a hidden disk as 0 0.
   return *high << minor_bits | *low;
 }
 

@@ -78,7 +78,7 @@ void InterruptFinisher::advise(const PlanContext& context, const DesiredState& d
         fmt::format("The kernel manages a vector that fires on another node than its submitters, and it cannot "
                     "be moved. Run the load on CPUs {}.",
                     left.served_by_managed.list())};
-    if (left.lacks_thread) {
+    if (left.lacks_thread && !context.snapshot.fixed_irq_threads) {
       advice.text +=
           " Or give each vector a thread, which can be moved, at the cost of a wake-up for each interrupt: run "
           "this, rebuild the initramfs and reboot.";
