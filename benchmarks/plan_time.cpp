@@ -9,6 +9,7 @@
 #include <array>
 #include <set>
 
+#include "engine/host_machine.hpp"
 #include "inputs.hpp"
 #include "parts.hpp"
 

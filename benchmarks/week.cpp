@@ -7,20 +7,12 @@
 #include "service/exporter.hpp"
 
 namespace nvmebalance {
-namespace {
-
-class NoLog final : public Log {
- public:
-  void write(Level /*level*/, std::string_view /*line*/, const LogFields& /*fields*/) override {}
-};
-
-}  // namespace
 
 void simulate_week(const std::string& directory) {
   using namespace std::chrono_literals;
   const DirectoryRoot root = DirectoryRoot::open(directory).value();
   std::vector<Error> warnings;
-  NoLog log;
+  spdlog::logger log{""};
   Balancer balancer{root, Writer::open(root, warnings).value(), log};
   if (const auto set = balancer.set_policy({.takeover = true}); !set) throw std::runtime_error{set.error().message()};
 
@@ -28,10 +20,10 @@ void simulate_week(const std::string& directory) {
   for (unsigned hour = 1; hour <= 7 * 24; ++hour) {
     // Each hour somebody misplaces a vector of the first drive, and asks for the status.
     std::ofstream{fmt::format("{}/proc/irq/{}/smp_affinity_list", directory, 41 + hour % 128)} << "0-255\n";
-    balancer.attend(now);
+    balancer.loop().attend(now);
     static_cast<void>(
         to_status_json(balancer.report(), {balancer.journal(), balancer.writes(), now}, {.with_queues = false}));
-    for (const Time end = now + 1h; now < end; now += balancer.pause_after_pass(now)) balancer.pass(now);
+    for (const Time end = now + 1h; now < end; now += balancer.loop().pause_after_pass(now)) balancer.pass(now);
     if (hour % 24 == 0) fmt::print("{} ", own_resident_bytes() / 1024);
   }
   fmt::print("\n");

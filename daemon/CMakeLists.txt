@@ -13,7 +13,6 @@ target_include_directories(nb_listener PUBLIC .)
 
 nvmebalance_library(service
   SOURCES
-    applier.cpp
     control/caller.cpp
     control/client.cpp
     control/server.cpp
@@ -28,8 +27,7 @@ nvmebalance_library(service
     service/service.cpp
     service/textfile.cpp
     service/uevents.cpp
-  PUBLIC nb_listener nb_capture nb_engine nb_report PkgConfig::systemd PkgConfig::udev
-  PRIVATE spdlog::spdlog)
+  PUBLIC nb_listener nb_capture nb_engine nb_report PkgConfig::systemd PkgConfig::udev spdlog::spdlog)
 # Only its headers: it is loaded when the policy names a port.
 target_include_directories(nb_service SYSTEM PRIVATE ${microhttpd_INCLUDE_DIRS})
 

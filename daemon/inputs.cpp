@@ -3,26 +3,12 @@
 #include <algorithm>
 #include <thread>
 
-#include "discover/irq/irqbalance.hpp"
-#include "discover/read.hpp"
-#include "history/bans.hpp"
 #include "observe/observer.hpp"
 
 namespace nvmebalance {
 namespace {
 
 constexpr Duration default_watch = std::chrono::seconds{2};
-
-Snapshot read_after(const Snapshot& before, const Root& root, const JournalState& journal,
-                    std::set<SettingId> blocked) {
-  ReadOptions options{.held = journal.settings(),
-                      .blocked = std::move(blocked),
-                      .irqbalance_pid = holder_of_our_bans(journal).value_or(before.irqbalance.pid)};
-  if (!before.processors.online.empty()) options.earlier = before.processors;
-  Snapshot snapshot = read_snapshot(root, options);
-  keep_banned_cpus(before.irqbalance, snapshot);
-  return snapshot;
-}
 
 Activity watch_for(Duration length, const Root& root, const Snapshot& snapshot, ObserverChoice choice) {
   if (length == Duration::zero()) return {};
@@ -57,15 +43,6 @@ Result<Source> open_directory_source(const Options& options) {
 
 Result<LoadedPolicy> load_policy(const std::optional<std::string>& config, const Root& root) {
   return config ? load_policy_file(*config) : load_default_policy(root);
-}
-
-Snapshot read_machine(const Root& root, const JournalState& journal, const Snapshot& before) {
-  return read_after(before, root, journal, {});
-}
-
-Snapshot read_machine(const Root& root, Writer& writer, const Snapshot& before) {
-  std::set<SettingId> blocked = writer.blocked();  // first, since it updates the ledger
-  return read_after(before, root, writer.journal(), std::move(blocked));
 }
 
 Result<Activity> find_activity(const Options& options, const Source& source, const Snapshot& snapshot,

@@ -3,8 +3,8 @@
 #include <optional>
 #include <string>
 
-#include "apply/writer.hpp"
 #include "capture/source.hpp"
+#include "model/snapshot.hpp"
 #include "options.hpp"
 #include "policy/load.hpp"
 
@@ -17,10 +17,6 @@ namespace nvmebalance {
 
 // The file that --config names, or else the root's own policy.
 [[nodiscard]] Result<LoadedPolicy> load_policy(const std::optional<std::string>& config, const Root& root);
-
-// The machine, with every setting that the ledger speaks of. `before` saves work, and speaks for a mute irqbalance.
-[[nodiscard]] Snapshot read_machine(const Root& root, const JournalState& journal, const Snapshot& before = {});
-[[nodiscard]] Snapshot read_machine(const Root& root, Writer& writer, const Snapshot& before = {});
 
 // Who submits, for a one-shot command: watched, recorded or supposed. Only a bad --submitters fails.
 [[nodiscard]] Result<Activity> find_activity(const Options& options, const Source& source, const Snapshot& snapshot,

@@ -1,3 +1,6 @@
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <csignal>
 #include <cstdio>
 
@@ -25,6 +28,14 @@ ExitStatus carry_out(const Options& options) {
   return ExitStatus::BadUsage;
 }
 
+// With descriptor 0, 1 or 2 closed, the next file that we open would take its place, and get our output.
+void open_standard_descriptors() {
+  // Each is opened the wrong way round, so that using it fails as it would have.
+  for (const int fd : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (::fcntl(fd, F_GETFD) < 0) ::open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+  }
+}
+
 ExitStatus respond_to(std::vector<std::string> words) {
   const auto request = parse_arguments(std::move(words));
   if (!request) return console::refuse({.cause = request.error().message() + " (see nvmebalance --help)"});
@@ -39,6 +50,7 @@ ExitStatus respond_to(std::vector<std::string> words) {
 }  // namespace nvmebalance
 
 int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): out of memory, and a core is the best report
+  nvmebalance::open_standard_descriptors();
   // A closed pipe must be an error, not death between two writes. Unlike SIG_IGN, a handler ends at `run`'s exec.
   std::signal(SIGPIPE, [](int) {});
   return static_cast<int>(nvmebalance::respond_to({argv + (argc > 0 ? 1 : 0), argv + argc}));

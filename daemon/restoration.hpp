@@ -1,21 +1,14 @@
 #pragma once
 
-#include <optional>
 #include <string>
-#include <vector>
 
-#include "apply/writer.hpp"
+#include "engine/restore.hpp"
+#include "fs/directory_root.hpp"
 
 namespace nvmebalance {
 
-struct Restoration {
-  std::vector<Outcome> outcomes;   // the last for each setting
-  std::vector<SettingId> yielded;  // somebody changed these after us, so they stay
-  std::optional<Error> error;      // set if anything is left in the journal
-};
-
-// Hands back all that is ours. On a live host it waits a little for what cannot be written just now.
-[[nodiscard]] Restoration restore_all(const DirectoryRoot& root, Writer& writer, const Disturbances& disturbances = {});
+// Restores, and withdraws the promise below if nothing is left.
+[[nodiscard]] Restoration restore_all(const DirectoryRoot& root, Engine& engine);
 
 [[nodiscard]] std::string describe_yield(const SettingId& setting);
 

@@ -1,7 +1,8 @@
-#include "applier.hpp"
 #include "commands/commands.hpp"
 #include "commands/print_report.hpp"
 #include "discover/irq/irqbalance.hpp"
+#include "engine/host_machine.hpp"
+#include "engine/one_shot.hpp"
 #include "inputs.hpp"
 
 namespace nvmebalance {
@@ -17,18 +18,16 @@ ExitStatus apply_command(const Options& options) {
   auto writer = Writer::open(*source->directory, warnings);
   console::warn(warnings);
   if (!writer) return console::fail(writer.error());
-  Snapshot snapshot = read_machine(*source->root, *writer);
-  const auto activity = find_activity(options, *source, snapshot, policy.observer);
+  HostMachine machine{*source->root, std::move(*writer)};
+  Engine engine{machine, Engine::Pace::OneShot, policy};
+  engine.read({});
+  const auto activity = find_activity(options, *source, engine.snapshot(), policy.observer);
   if (!activity) return console::refuse(activity.error());
 
-  Applier applier{*source->root, *writer, *activity, policy};
-  if (const auto heard = applier.await_irqbalance(snapshot, irqbalance_patience); !heard) {
-    return console::fail(heard.error());
-  }
-  const Plan plan = applier.settle(snapshot);
-  const ExitStatus printed = print_report({snapshot, *activity, policy, plan, applier.outcomes()}, options);
-  const auto error = applier.error();
-  return error ? console::fail(*error) : printed;
+  const auto done = place_once(engine, *activity, irqbalance_patience);
+  if (!done) return console::fail(done.error());
+  const ExitStatus printed = print_report({done->snapshot, *activity, policy, done->plan, done->outcomes}, options);
+  return done->error ? console::fail(*done->error) : printed;
 }
 
 }  // namespace nvmebalance

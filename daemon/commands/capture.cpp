@@ -4,7 +4,7 @@
 #include <filesystem>
 
 #include "apply/journal.hpp"
-#include "apply/writer.hpp"
+#include "apply/journal_store.hpp"
 #include "base/text.hpp"
 #include "capture/anonymise.hpp"
 #include "capture/archive.hpp"
@@ -13,13 +13,15 @@
 #include "commands/commands.hpp"
 #include "console.hpp"
 #include "discover/read.hpp"
+#include "history/reconcile.hpp"
 #include "inputs.hpp"
 
 namespace nvmebalance {
 namespace {
 
 Snapshot record_machine(const Recorder& recorder, const JournalState& journal) {
-  return read_snapshot(recorder, {.held = journal.settings(), .topology_from_files = true});
+  return read_snapshot(recorder,
+                       {.held = journal.settings(), .interfaces = journal.interfaces, .topology_from_files = true});
 }
 
 // A glob may spell out an identifier, and would not fit its stand-in. So each controller gets its rule by name.
@@ -51,13 +53,14 @@ JournalState journal_for_capture(const JournalState& journal, const Snapshot& re
   };
 
   JournalState result;
-  for (auto [id, holding] : journal.held) {
+  for (auto [id, entry] : journal.held) {
     // A process keeps its id in a capture, but a file does not keep its inode.
-    if (id.kind != SettingKind::IrqbalanceBan && id.kind != SettingKind::ThreadAffinity) holding.incarnation = 0;
-    result.held.emplace(renamed(id), std::move(holding));
+    const auto setting = real.settings.find(id);
+    if (setting == real.settings.end() || setting->second.path) entry.incarnation = 0;
+    result.held.emplace(renamed(id), std::move(entry));
   }
-  for (const SettingId& id : journal.refused) result.refused.insert(renamed(id));
-  for (const SettingId& id : journal.yielded) result.yielded.insert(renamed(id));
+  for (const auto& [id, incarnation] : journal.refused) result.refused.emplace(renamed(id), 0);
+  for (const auto& [id, incarnation] : journal.yielded) result.yielded.emplace(renamed(id), 0);
   return result;
 }
 

@@ -24,11 +24,11 @@ ExitStatus daemon_command(const Options& options) {
     writer.emplace(std::move(*opened));
   }
 
-  const std::unique_ptr<Log> log = make_log();
-  Balancer balancer{root, std::move(writer), *log};
+  spdlog::logger log = make_logger();
+  Balancer balancer{root, std::move(writer), log};
   if (const auto set = balancer.set_policy(loaded->policy); !set) return console::fail(set.error());
-  const auto served = Service{root, options, balancer, *log}.run();
-  if (!served) log->error(served.error().message());
+  const auto served = Service{root, options, balancer, log}.run();
+  if (!served) log.error(log_message(served.error().message()));
   const bool restored = balancer.finish();
   return served && restored ? ExitStatus::Done : ExitStatus::Failed;
 }

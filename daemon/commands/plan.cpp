@@ -1,6 +1,8 @@
-#include "apply/writer.hpp"
+#include "apply/journal_store.hpp"
 #include "commands/commands.hpp"
 #include "commands/print_report.hpp"
+#include "engine/host_machine.hpp"
+#include "history/reconcile.hpp"
 #include "inputs.hpp"
 
 namespace nvmebalance {

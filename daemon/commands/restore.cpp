@@ -2,6 +2,7 @@
 
 #include "commands/commands.hpp"
 #include "console.hpp"
+#include "engine/host_machine.hpp"
 #include "inputs.hpp"
 #include "report/report.hpp"
 #include "restoration.hpp"
@@ -20,12 +21,16 @@ ExitStatus restore_command(const Options& options) {
   console::warn(warnings);
   if (!writer) return console::fail(writer.error());
 
-  Restoration done = restore_all(root, *writer);
-  if (!options.after_crash) {
-    if (const auto forgotten = writer->forget_yields(); !forgotten && !done.error) done.error = forgotten.error();
-  }
+  HostMachine machine{root, std::move(*writer)};
+  Engine engine{machine, Engine::Pace::OneShot};
+  Restoration done = restore_all(root, engine);
+  if (!options.after_crash) engine.forget_yields();
+  if (const auto errors = engine.take_events().errors; !done.error && !errors.empty()) done.error = errors.front();
   if (!done.error && std::ranges::count(done.outcomes, Outcome::Status::Failed, &Outcome::status) > 0) {
     done.error = Error{.cause = "not everything could be handed back"};
+  }
+  if (!done.error && !machine.journal().unknown_lines.empty()) {
+    done.error = Error{.cause = "the journal holds settings that this version cannot hand back"};
   }
   if (!done.error && !warnings.empty()) {
     done.error = Error{.cause = "the journal was damaged, so some values may not have been restored"};

@@ -1,9 +1,10 @@
 #include "report/trial.hpp"
 
-#include "applier.hpp"
 #include "commands/commands.hpp"
 #include "console.hpp"
 #include "discover/irq/irqbalance.hpp"
+#include "engine/host_machine.hpp"
+#include "engine/one_shot.hpp"
 #include "inputs.hpp"
 #include "restoration.hpp"
 #include "trial/restore_watchdog.hpp"
@@ -15,14 +16,14 @@ namespace {
 constexpr Duration usual_trial = std::chrono::minutes{2};
 constexpr Duration shortest_trial = std::chrono::seconds{6};
 
-Result<TrialReport> conduct(const Root& root, Writer& writer, Snapshot snapshot, const Activity& activity,
-                            const Policy& policy, Duration length) {
-  Applier applier{root, writer, activity, policy};
-  if (auto heard = applier.await_irqbalance(snapshot, irqbalance_patience); !heard) return failure(heard);
-  const Plan plan = applier.settle(snapshot);
-  if (const auto error = applier.error()) return tl::unexpected(*error);
+Result<TrialReport> conduct(const Root& root, Engine& engine, const Activity& activity, Duration length) {
+  auto placed = place_once(engine, activity, irqbalance_patience);
+  if (!placed) return failure(placed);
+  if (placed->error) return tl::unexpected(*placed->error);
+  auto& [snapshot, plan, outcomes, error] = *placed;
+  const Policy& policy = engine.policy();
 
-  Placements placements{root, writer, snapshot, applier.outcomes()};
+  Placements placements{engine, snapshot, outcomes};
   TrialReport trial{.changes = placements.changes(), .block_length = length / Duration::rep{2 * pairs_in_a_trial}};
   if (trial.changes.empty()) return trial;
   for (std::size_t index = 0; index < plan.controllers.size(); ++index) {
@@ -72,14 +73,16 @@ ExitStatus trial_command(const Options& options) {
   if (!writer->journal().held.empty()) {
     return console::fail({"trial", "the original placement is not in force: run `nvmebalance restore` first"});
   }
-  Snapshot snapshot = read_machine(root, *writer);
-  const auto activity = find_activity(options, *source, snapshot, policy->observer);
+  HostMachine machine{root, std::move(*writer)};
+  Engine engine{machine, Engine::Pace::OneShot, *policy};
+  engine.read({});
+  const auto activity = find_activity(options, *source, engine.snapshot(), policy->observer);
   if (!activity) return console::refuse(activity.error());
 
   defer_interruptions();
   watchdog->arm();
-  const auto trial = conduct(root, *writer, std::move(snapshot), *activity, *policy, length);
-  const Restoration restored = restore_all(root, *writer);
+  const auto trial = conduct(root, engine, *activity, length);
+  const Restoration restored = restore_all(root, engine);
   watchdog->disarm();
 
   for (const SettingId& setting : restored.yielded) console::note(describe_yield(setting));

@@ -24,22 +24,23 @@ void EventLog::tell(const Outcome& outcome) {
   const LogFields fields = fields_of(change);
   if (outcome.status == Written) {
     failing_.erase(change.setting);
-    log_.info(describe(outcome), fields);
+    log_.info(log_message(describe(outcome), fields));
   } else if (outcome.status == Refused) {
     const std::string& device = change.controller.empty() ? change.setting.device : change.controller;
-    once(fmt::format("refused {} {}", name_of(change.setting.kind), change.setting.device), Log::Level::Info,
+    once(fmt::format("refused {} {}", name_of(change.setting.kind), change.setting.device), spdlog::level::info,
          fmt::format("{}: the kernel manages its {}, so what it refuses is not tried again", device,
                      name_of(change.setting.kind)),
          {fields.controller, fields.path, std::string{name_of(Reason::KernelManaged)}});
   } else if (outcome.status == NoFreeVector) {
-    once("full " + change.to, Log::Level::Warning, describe(outcome), fields);
+    once("full " + change.to, spdlog::level::warn, describe(outcome), fields);
   } else if (outcome.error && outcome.error->code == std::errc::read_only_file_system) {
-    once("read-only", Log::Level::Error, describe(outcome), fields);
+    once("read-only", spdlog::level::err, describe(outcome), fields);
   } else if (outcome.status != Stale) {
     if (failing_.size() >= most_topics) failing_.clear();
     const auto [known, is_new] = failing_.try_emplace(change.setting, outcome.status);
     if (!is_new && std::exchange(known->second, outcome.status) == outcome.status) return;
-    log_.write(outcome.status == Failed ? Log::Level::Error : Log::Level::Warning, describe(outcome), fields);
+    log_.log(outcome.status == Failed ? spdlog::level::err : spdlog::level::warn,
+             log_message(describe(outcome), fields));
   }
 }
 
@@ -52,7 +53,7 @@ void EventLog::tell(const std::vector<Advice>& standing, Time now) {
     std::string line = advice.controller.empty() ? "advice: " : "advice for " + advice.controller + ": ";
     line += advice.text;
     if (advice.command) line += " Run: " + *advice.command;
-    once(topic, Log::Level::Info, line, {.controller = advice.controller, .reason = advice.id});
+    once(topic, spdlog::level::info, line, {.controller = advice.controller, .reason = advice.id});
   }
 }
 
@@ -60,7 +61,7 @@ void EventLog::would_make(const Change& change) {
   if (proposed_.size() >= most_topics) proposed_.clear();
   const auto [known, is_new] = proposed_.try_emplace(change.setting, change.to);
   if (!is_new && std::exchange(known->second, change.to) == change.to) return;
-  log_.info("would change " + describe(change), fields_of(change));
+  log_.info(log_message("would change " + describe(change), fields_of(change)));
 }
 
 void EventLog::yielded(const SettingId& setting, const Snapshot& snapshot) {
@@ -70,12 +71,12 @@ void EventLog::yielded(const SettingId& setting, const Snapshot& snapshot) {
   }
   if (const Controller* controller = snapshot.controller_of(setting)) fields.controller = controller->label();
   const std::string line = (fields.path.empty() ? "" : fields.path + ": ") + describe_yield(setting);
-  once(line, Log::Level::Info, line + " until the next reload", fields);
+  once(line, spdlog::level::info, line + " until the next reload", fields);
 }
 
-void EventLog::warn(const Error& warning) { once(warning.message(), Log::Level::Warning, warning.message()); }
+void EventLog::warn(const Error& warning) { once(warning.message(), spdlog::level::warn, warning.message()); }
 
-void EventLog::complain(const Error& error) { once(error.message(), Log::Level::Error, error.message()); }
+void EventLog::complain(const Error& error) { once(error.message(), spdlog::level::err, error.message()); }
 
 void EventLog::forget() {
   told_.clear();
@@ -83,9 +84,10 @@ void EventLog::forget() {
   proposed_.clear();
 }
 
-void EventLog::once(const std::string& topic, Log::Level level, std::string_view line, const LogFields& fields) {
+void EventLog::once(const std::string& topic, spdlog::level::level_enum level, std::string_view line,
+                    const LogFields& fields) {
   if (told_.size() >= most_topics) told_.clear();
-  if (told_.insert(topic).second) log_.write(level, line, fields);
+  if (told_.insert(topic).second) log_.log(level, log_message(line, fields));
 }
 
 }  // namespace nvmebalance

@@ -6,17 +6,18 @@
 #include <vector>
 
 #include "model/change.hpp"
+#include "plan/plan.hpp"
 #include "service/log.hpp"
 
 namespace nvmebalance {
 
-// Decides what is news: each change is, and all else is only the first time.
+// Logs every change, and any other event only the first time that it happens.
 class EventLog {
  public:
-  explicit EventLog(Log& log) : log_{log} {}
+  explicit EventLog(spdlog::logger& log) : log_{log} {}
 
   void tell(const Outcome& outcome);
-  // Call at each pass. One sample that catches a load in mid-move must not send an operator to reconnect a disk.
+  // Call at each pass. One sample that catches a load in mid-move must not put advice into the log.
   void tell(const std::vector<Advice>& standing, Time now);
   void would_make(const Change& change);
   void yielded(const SettingId& setting, const Snapshot& snapshot);
@@ -27,9 +28,10 @@ class EventLog {
   void forget();
 
  private:
-  void once(const std::string& topic, Log::Level level, std::string_view line, const LogFields& fields = {});
+  void once(const std::string& topic, spdlog::level::level_enum level, std::string_view line,
+            const LogFields& fields = {});
 
-  Log& log_;
+  spdlog::logger& log_;
   std::set<std::string> told_;
   std::map<std::string, Time> advised_since_;
   std::map<SettingId, Outcome::Status> failing_;

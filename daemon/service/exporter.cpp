@@ -26,6 +26,7 @@ void Exporter::publish(sd_event* loop, Time now) {
   if (wanted != where_) events_.forget();
   if (wanted.listen != where_.listen) {
     server_.reset();
+    helpers_answer_.reset();
     listen_again_at_ = now;
   }
   if (wanted.textfile != where_.textfile) {
@@ -38,8 +39,7 @@ void Exporter::publish(sd_event* loop, Time now) {
   // Tried again and again: at boot the address may not be up yet.
   if (where_.listen && !server_ && now >= listen_again_at_) {
     listen_again_at_ = now + listen_retry_interval;
-    if (const auto started = start_server(loop); !started)
-      events_.complain({"metrics.listen", started.error().message()});
+    if (const auto started = open_port(loop); !started) events_.complain({"metrics.listen", started.error().message()});
   }
 
   const auto& changes = balancer_.counters().changes;
@@ -52,12 +52,27 @@ void Exporter::publish(sd_event* loop, Time now) {
   }
 }
 
-Result<void> Exporter::start_server(sd_event* loop) {
+Result<void> Exporter::open_port(sd_event* loop) {
   const auto& [address, port] = *where_.listen;
   auto listener = listen_on(address, port);
-  if (!listener && listener.error().code == std::errc::address_family_not_supported && root_.is_live()) {
-    listener = ask_for_listener("/run/nvmebalance-port.sock", address, port);
+  if (listener || listener.error().code != std::errc::address_family_not_supported || !root_.is_live()) {
+    return start_server(loop, std::move(listener));
   }
+  helpers_answer_.reset();
+  auto connection = ask_for_listener("/run/nvmebalance-port.sock", address, port);
+  if (!connection) return failure(connection);
+  helper_ = std::move(*connection);
+  return helpers_answer_.emplace([this, loop] { take_helpers_answer(loop); }).await_input(loop, helper_.get());
+}
+
+void Exporter::take_helpers_answer(sd_event* loop) {
+  helpers_answer_->set_events(0);
+  const auto started = start_server(loop, receive_listener(helper_, where_.listen->address, where_.listen->port));
+  helper_ = FileDescriptor{};
+  if (!started) events_.complain({"metrics.listen", started.error().message()});
+}
+
+Result<void> Exporter::start_server(sd_event* loop, Result<FileDescriptor> listener) {
   if (!listener) return failure(listener);
   auto server = MetricsServer::start(loop, std::move(*listener), [this] { return render(); });
   if (!server) return failure(server);

@@ -1,7 +1,6 @@
 #include "service/listener.hpp"
 
 #include <netdb.h>
-#include <poll.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 
@@ -13,8 +12,6 @@
 
 namespace nvmebalance {
 namespace {
-
-constexpr int helper_wait_milliseconds = 10'000;  // well inside the watchdog's limit
 
 std::string endpoint_name(const std::string& address, unsigned port) {
   return address + " port " + std::to_string(port);
@@ -55,17 +52,19 @@ Result<FileDescriptor> ask_for_listener(const std::string& helper_socket, const 
   sockaddr_un helper{.sun_family = AF_UNIX};
   helper_socket.copy(helper.sun_path, sizeof helper.sun_path - 1);
   const std::string request = address + ' ' + std::to_string(port);
-  const FileDescriptor connection{::socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)};
+  FileDescriptor connection{::socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)};
   if (!connection || ::connect(connection.get(), reinterpret_cast<const sockaddr*>(&helper), sizeof helper) != 0 ||
       ::send(connection.get(), request.data(), request.size(), MSG_NOSIGNAL) < 0) {
     return system_failure(helper_socket, errno);
   }
 
-  pollfd answered{.fd = connection.get(), .events = POLLIN};
+  return connection;
+}
+
+Result<FileDescriptor> receive_listener(const FileDescriptor& connection, const std::string& address, unsigned port) {
   ListenerAnswer answer;
-  if (::poll(&answered, 1, helper_wait_milliseconds) != 1 ||
-      ::recvmsg(connection.get(), &answer.message, MSG_CMSG_CLOEXEC) != sizeof answer.error) {
-    return failure(helper_socket, "no answer");
+  if (::recvmsg(connection.get(), &answer.message, MSG_CMSG_CLOEXEC) != sizeof answer.error) {
+    return failure(endpoint_name(address, port), "the helper that opens it did not answer");
   }
   const cmsghdr* rights = CMSG_FIRSTHDR(&answer.message);
   if (rights == nullptr) return system_failure(endpoint_name(address, port), answer.error);

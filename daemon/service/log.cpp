@@ -1,9 +1,11 @@
 #include "service/log.hpp"
 
 #define SD_JOURNAL_SUPPRESS_LOCATION
-#include <spdlog/logger.h>
+#include <spdlog/pattern_formatter.h>
+#include <spdlog/sinks/base_sink.h>
 #include <spdlog/sinks/stdout_sinks.h>
 #include <sys/stat.h>
+#include <syslog.h>
 #include <systemd/sd-journal.h>
 #include <unistd.h>
 
@@ -15,32 +17,31 @@
 namespace nvmebalance {
 namespace {
 
-class StderrLog final : public Log {
- public:
-  StderrLog() { logger_.set_pattern("%Y-%m-%d %H:%M:%S.%e %l: %v"); }
+std::string_view payload_of(const spdlog::details::log_msg& message) {
+  return {message.payload.data(), message.payload.size()};
+}
 
-  void write(Level level, std::string_view line, const LogFields& /*fields*/) override {
-    using spdlog::level::err, spdlog::level::warn;
-    logger_.log(level == Level::Error ? err : level == Level::Warning ? warn : spdlog::level::info, printable(line));
+// spdlog's own sink for the journal takes no fields.
+class JournalSink final : public spdlog::sinks::base_sink<spdlog::details::null_mutex> {
+  void sink_it_(const spdlog::details::log_msg& message) override {
+    const int priority = message.level >= spdlog::level::err    ? LOG_ERR
+                         : message.level == spdlog::level::warn ? LOG_WARNING
+                                                                : LOG_INFO;
+    const std::string entry = fmt::format("PRIORITY={}\nMESSAGE={}", priority, payload_of(message));
+    std::vector<iovec> fields;
+    for (const std::string_view field : split(entry, "\n"))
+      fields.push_back({const_cast<char*>(field.data()), field.size()});
+    sd_journal_sendv(fields.data(), static_cast<int>(fields.size()));
   }
-
- private:
-  spdlog::logger logger_{"", std::make_shared<spdlog::sinks::stderr_sink_st>()};
+  void flush_() override {}
 };
 
-class JournalLog final : public Log {
- public:
-  void write(Level level, std::string_view line, const LogFields& fields) override {
-    const int priority = level == Level::Error ? LOG_ERR : level == Level::Warning ? LOG_WARNING : LOG_INFO;
-    std::vector<std::string> entry{"MESSAGE=" + printable(line), "PRIORITY=" + std::to_string(priority)};
-    if (!fields.controller.empty()) entry.push_back("CONTROLLER=" + printable(fields.controller));
-    if (!fields.path.empty()) entry.push_back("PATH=" + printable(fields.path));
-    if (!fields.reason.empty()) entry.push_back("REASON=" + fields.reason);
-
-    std::vector<iovec> pieces;
-    pieces.reserve(entry.size());
-    for (std::string& field : entry) pieces.push_back({field.data(), field.size()});
-    sd_journal_sendv(pieces.data(), static_cast<int>(pieces.size()));
+class TextWithoutFields final : public spdlog::custom_flag_formatter {
+  void format(const spdlog::details::log_msg& message, const std::tm& /*time*/, spdlog::memory_buf_t& line) override {
+    line.append(payload_of(message).substr(0, payload_of(message).find('\n')));
+  }
+  [[nodiscard]] std::unique_ptr<custom_flag_formatter> clone() const override {
+    return std::make_unique<TextWithoutFields>();
   }
 };
 
@@ -53,9 +54,22 @@ bool is_stderr_the_journal() {
 
 }  // namespace
 
-std::unique_ptr<Log> make_log() {
-  if (is_stderr_the_journal()) return std::make_unique<JournalLog>();
-  return std::make_unique<StderrLog>();
+spdlog::logger make_logger() {
+  if (is_stderr_the_journal()) return spdlog::logger{"", std::make_shared<JournalSink>()};
+  spdlog::logger logger{"", std::make_shared<spdlog::sinks::stderr_sink_st>()};
+  auto formatter = std::make_unique<spdlog::pattern_formatter>();
+  formatter->add_flag<TextWithoutFields>('*').set_pattern("%Y-%m-%d %H:%M:%S.%e %l: %*");
+  logger.set_formatter(std::move(formatter));
+  return logger;
+}
+
+std::string log_message(std::string_view text, const LogFields& fields) {
+  std::string message = printable(text);
+  for (const auto& [name, value] :
+       {std::pair{"CONTROLLER", &fields.controller}, {"PATH", &fields.path}, {"REASON", &fields.reason}}) {
+    if (!value->empty()) message += fmt::format("\n{}={}", name, printable(*value));
+  }
+  return message;
 }
 
 }  // namespace nvmebalance

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <memory>
+#include <spdlog/logger.h>
+
 #include <string>
 #include <string_view>
 
@@ -11,18 +12,10 @@ struct LogFields {
   std::string controller, path, reason;
 };
 
-class Log {
- public:
-  enum class Level { Info, Warning, Error };
-
-  virtual ~Log() = default;
-  virtual void write(Level level, std::string_view line, const LogFields& fields) = 0;
-
-  void info(std::string_view line, const LogFields& fields = {}) { write(Level::Info, line, fields); }
-  void error(std::string_view line, const LogFields& fields = {}) { write(Level::Error, line, fields); }
-};
-
 // The systemd journal if that is where stderr leads, or else stderr itself.
-[[nodiscard]] std::unique_ptr<Log> make_log();
+[[nodiscard]] spdlog::logger make_logger();
+
+// A message for that logger. Its first line is the text, made printable, and each further line is a journal field.
+[[nodiscard]] std::string log_message(std::string_view text, const LogFields& fields = {});
 
 }  // namespace nvmebalance

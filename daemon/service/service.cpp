@@ -23,7 +23,7 @@ void Service::block_signals() {
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
 }
 
-Service::Service(const DirectoryRoot& root, const Options& options, Balancer& balancer, Log& log)
+Service::Service(const DirectoryRoot& root, const Options& options, Balancer& balancer, spdlog::logger& log)
     : root_{root}, options_{options}, balancer_{balancer}, log_{log}, exporter_{root, balancer, log, options.dry_run} {}
 
 Result<void> Service::run() {
@@ -45,22 +45,25 @@ Result<void> Service::set_up() {
 
   if (root_.is_live()) {
     if (const auto listening = listen_for_hotplug(); !listening) {
-      log_.write(Log::Level::Warning, listening.error().message() + "; new devices wait for the timed rescan", {});
+      log_.warn(log_message(listening.error().message() + "; new devices wait for the timed rescan"));
     }
   }
-  if (!options_.dry_run) {
-    auto started = ControlServer::start(loop, root_, [this](StatusQuestion question) { return answer(question); });
-    if (started) {
-      control_ = std::move(*started);
-    } else {
-      log_.write(Log::Level::Warning, started.error().message() + "; `nvmebalance status` will not work", {});
-    }
-  }
+  if (!options_.dry_run) start_control_server();
   return timer_.await_time(loop)
       .and_then([&] { return policy_timer_.await_time(loop); })
       .and_then([&] { return hangup_.await_signal(loop, SIGHUP); })
       .and_then([&] { return terminate_.await_signal(loop, SIGTERM); })
       .and_then([&] { return interrupt_.await_signal(loop, SIGINT); });
+}
+
+void Service::start_control_server() {
+  control_.reset();
+  auto started = ControlServer::start(loop_.get(), root_, [this](StatusQuestion question) { return answer(question); });
+  if (started) {
+    control_ = std::move(*started);
+  } else {
+    log_.warn(log_message(started.error().message() + "; `nvmebalance status` will not work"));
+  }
 }
 
 Result<void> Service::listen_for_hotplug() {
@@ -72,19 +75,20 @@ Result<void> Service::listen_for_hotplug() {
 
 void Service::take_events() {
   if (!uevents_) {
-    if (root_.is_live()) balancer_.note_missed_events();
+    if (root_.is_live()) balancer_.loop().engine().note_missed_events();
     return;
   }
   const Time now = Time::clock::now();
   for (const MachineEvent& event : uevents_->receive()) {
-    if (balancer_.notice(event, now)) timer_.ring_by(now + burst_length);
+    if (balancer_.loop().notice(event, now)) timer_.ring_by(now + burst_length);
   }
 }
 
 void Service::pass() {
   take_events();  // or what a reset did would look like somebody's tuning
   const Time start = Time::clock::now();
-  balancer_.pass(start);
+  // Whoever deletes the journal may well have deleted the socket beside it.
+  if (balancer_.pass(start) && control_ && !root_.exists(control::socket_path())) start_control_server();
   exporter_.publish(loop_.get(), start);
   answers_.clear();
   if (control_) control_->answer_those_waiting();
@@ -92,14 +96,14 @@ void Service::pass() {
   const std::string status = balancer_.status() + (policy_fault_ ? "; the last reload failed" : "");
   if (std::exchange(status_, status) != status) sd_notifyf(0, "STATUS=%s", printable(status).c_str());
   const Time end = Time::clock::now();
-  timer_.ring_at(end + balancer_.pause_after_pass(end));
+  timer_.ring_at(end + balancer_.loop().pause_after_pass(end));
 }
 
 const std::string* Service::answer(StatusQuestion question) {
   const Time now = Time::clock::now();
-  const bool must_begin_looking = balancer_.attend(now);
-  timer_.ring_by(must_begin_looking ? now : now + balancer_.pause_after_pass(now));
-  if (!balancer_.is_report_fresh(now)) return nullptr;
+  const bool must_begin_sampling = balancer_.loop().attend(now);
+  timer_.ring_by(must_begin_sampling ? now : now + balancer_.loop().pause_after_pass(now));
+  if (!balancer_.loop().is_sample_fresh(now)) return nullptr;
 
   const auto [known, is_new] = answers_.try_emplace(question);
   if (is_new) {
@@ -123,9 +127,9 @@ void Service::reload() {
   });
   policy_fault_ = reloaded ? std::nullopt : std::optional{reloaded.error()};
   if (reloaded) {
-    log_.info("reloaded the policy");
+    log_.info(log_message("reloaded the policy"));
   } else {
-    log_.error(reloaded.error().message() + "; keeping the last good policy");
+    log_.error(log_message(reloaded.error().message() + "; keeping the last good policy"));
   }
   pass();
   sd_notify(0, "READY=1");

@@ -19,13 +19,14 @@ class Service {
   // Must come before any thread is started.
   static void block_signals();
 
-  Service(const DirectoryRoot& root, const Options& options, Balancer& balancer, Log& log);
+  Service(const DirectoryRoot& root, const Options& options, Balancer& balancer, spdlog::logger& log);
 
   // Until SIGTERM or SIGINT.
   [[nodiscard]] Result<void> run();
 
  private:
   [[nodiscard]] Result<void> set_up();
+  void start_control_server();
   [[nodiscard]] Result<void> listen_for_hotplug();
   void take_events();
   void pass();
@@ -37,7 +38,7 @@ class Service {
   const DirectoryRoot& root_;
   const Options& options_;
   Balancer& balancer_;
-  Log& log_;
+  spdlog::logger& log_;
   std::string status_;
   std::optional<Error> policy_fault_;
   std::map<StatusQuestion, std::string> answers_;  // of this pass, so that more callers cost no more

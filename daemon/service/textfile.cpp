@@ -5,11 +5,12 @@
 
 #include <cerrno>
 #include <cstdio>
+#include <tuple>
+
+#include "base/handle.hpp"
 
 namespace nvmebalance {
 namespace {
-
-constexpr Duration textfile_patience{300};
 
 // Returns an errno value or 0.
 int write_and_rename(const std::string& text, const std::string& draft, const std::string& target) {
@@ -28,29 +29,27 @@ int write_and_rename(const std::string& text, const std::string& draft, const st
   return cause;
 }
 
+// The argument is the path, a NUL and the text.
+Result<std::string> replace_file(const Root& root, const std::string& argument) {
+  const std::string path = argument.substr(0, argument.find('\0'));
+  auto target = root.host_path(path);
+  if (!target) return target;
+  const int error = write_and_rename(argument.substr(path.size() + 1), *target + ".new", *target);
+  return error == 0 ? Result<std::string>{} : system_failure(path, error);
+}
+
+Result<std::string> remove_file(const Root& root, const std::string& path) {
+  auto target = root.host_path(path);
+  if (target) ::unlink(target->c_str());
+  return target;
+}
+
 }  // namespace
 
-Textfile::~Textfile() {
-  if (target_) std::ignore = in_background([&target = *target_] { return ::unlink(target.c_str()) == 0 ? 0 : errno; });
-}
+Textfile::~Textfile() { std::ignore = root_.call_with_deadline(path_, remove_file, path_); }
 
 Result<void> Textfile::replace(const std::string& text) {
-  const auto target = target_ ? *target_ : root_.host_path(path_);
-  if (!target) return failure(target);
-  target_ = *target;
-  const std::string draft = *target + ".new";
-  return in_background([&] { return write_and_rename(text, draft, *target); });
-}
-
-Result<void> Textfile::in_background(const std::function<int()>& work) {
-  if (unfinished_ && !unfinished_->wait_until({})) return failure(path_, "the last write has not returned yet");
-  unfinished_.reset();
-  auto started = BackgroundWrite::start(std::nullopt, work);
-  if (!started) return failure(started);
-  const auto error = started->wait_until(Time::clock::now() + textfile_patience);
-  if (!error) unfinished_ = std::move(*started);
-  if (error.value_or(0) != 0) return system_failure(path_, *error);
-  return {};
+  return root_.call_with_deadline(path_, replace_file, path_ + '\0' + text).map([](const std::string&) {});
 }
 
 }  // namespace nvmebalance

@@ -1,16 +1,14 @@
 #pragma once
 
-#include <functional>
-#include <optional>
 #include <string>
+#include <utility>
 
-#include "apply/background_write.hpp"
 #include "fs/root.hpp"
 
 namespace nvmebalance {
 
 // A file that is replaced whole, and removed with this object: one that stayed would tell of a daemon that has gone.
-// It may lie on a disk that has stalled, so a child process does the writing.
+// It may lie on a disk that has stalled, so every call has a deadline.
 class Textfile {
  public:
   Textfile(const Root& root, std::string path) : root_{root}, path_{std::move(path)} {}
@@ -18,16 +16,11 @@ class Textfile {
   Textfile& operator=(const Textfile&) = delete;
   ~Textfile();
 
-  // Does nothing but say so while an earlier write has not returned.
   [[nodiscard]] Result<void> replace(const std::string& text);
 
  private:
-  [[nodiscard]] Result<void> in_background(const std::function<int()>& work);
-
   const Root& root_;
   std::string path_;
-  std::optional<std::string> target_;  // looked up once, as that too can wait for the disk
-  std::optional<BackgroundWrite> unfinished_;
 };
 
 }  // namespace nvmebalance

@@ -3,18 +3,16 @@
 #include <algorithm>
 #include <thread>
 
-#include "inputs.hpp"
-#include "plan/feedback.hpp"
 #include "report/report.hpp"
 
 namespace nvmebalance {
 
-Placements::Placements(const Root& root, Writer& writer, const Snapshot& found, const std::vector<Outcome>& outcomes)
-    : root_{root}, writer_{writer}, snapshot_{found} {
+Placements::Placements(Engine& engine, const Snapshot& found, const std::vector<Outcome>& outcomes) : engine_{engine} {
+  const JournalState& journal = engine.machine().journal();
   for (const auto& [change, status, error] : outcomes) {
-    const auto held = writer.journal().held.find(change.setting);
-    if (status != Outcome::Status::Written || held == writer.journal().held.end() ||
-        change.setting.kind == SettingKind::IrqbalanceBan ||
+    const auto held = journal.held.find(change.setting);
+    if (status != Outcome::Status::Written || held == journal.held.end() ||
+        kind_of(change.setting.kind).undo == Undo::SharedList ||
         std::ranges::count(changes_, change.setting, &Change::setting) > 0) {
       continue;
     }
@@ -24,37 +22,36 @@ Placements::Placements(const Root& root, Writer& writer, const Snapshot& found, 
   }
 }
 
-Result<std::vector<Change>> Placements::way_to(Side side) {
-  snapshot_ = read_machine(root_, writer_, snapshot_);
-  if (auto stored = writer_.adopt(reconcile(writer_.journal(), snapshot_).journal); !stored) return failure(stored);
-
-  std::vector<Change> way;
+Result<std::vector<Change>> Placements::changes_to(Side side) {
+  engine_.read({});
+  if (const auto errors = engine_.take_events().errors; !errors.empty()) return tl::unexpected(errors.front());
+  const Settings& settings = engine_.snapshot().settings;
+  std::vector<Change> changes;
   for (Change change : changes_) {
-    const auto present = snapshot_.settings.find(change.setting);
-    if (present == snapshot_.settings.end() || !writer_.journal().held.contains(change.setting)) {
+    const auto present = settings.find(change.setting);
+    if (present == settings.end() || !engine_.machine().journal().held.contains(change.setting)) {
       return failure(change.path.value_or(change.controller), "it was reset or changed in the middle of the trial");
     }
     if (side == Side::Original) change.to = change.from;
     change.from = present->second.value;
-    if (change.from != change.to) way.push_back(std::move(change));
+    if (change.from != change.to) changes.push_back(std::move(change));
   }
-  if (side == Side::Original) std::ranges::reverse(way);
-  return way;
+  return changes;
 }
 
 Result<void> Placements::set(Side side) {
   constexpr int most_attempts = 10;
   for (int attempt = 1;; ++attempt) {
-    // A write that freezes a queue returns late, and its setting cannot be read meanwhile.
-    const Time deadline = Time::clock::now() + std::chrono::seconds{10};
-    while (!writer_.blocked().empty() && Time::clock::now() < deadline) std::this_thread::sleep_for(Duration{20});
-    const auto way = way_to(side);
-    if (!way) return failure(way);
-    const std::vector<Outcome> outcomes = writer_.apply(snapshot_, *way);
+    const auto changes = changes_to(side);
+    if (!changes) return failure(changes);
+    engine_.write(*changes, {});
+    const std::vector<Outcome> outcomes = engine_.take_events().outcomes;
     const auto unwritten = std::ranges::find_if(
         outcomes, [](const Outcome& outcome) { return outcome.status != Outcome::Status::Written; });
     if (unwritten == outcomes.end()) return {};
     if (attempt == most_attempts) return failure("", describe(*unwritten));
+    // A write that freezes a queue returns late, and its setting cannot be read meanwhile.
+    engine_.collect_writes({}, Time::clock::now() + longest_write);
     std::this_thread::sleep_for(Duration{100});
   }
 }

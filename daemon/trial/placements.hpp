@@ -2,17 +2,18 @@
 
 #include <vector>
 
-#include "apply/writer.hpp"
+#include "engine/engine.hpp"
 
 namespace nvmebalance {
 
-// Switches between the placement that we found and the one that we wrote. Bans from irqbalance hold for both.
+// Switches between the placement that we found and the one that we wrote. Our part of a shared list, such as
+// irqbalance's bans, holds for both.
 class Placements {
  public:
   enum class Side { Original, Ours };
 
-  // `found` is from before `outcomes`. The root and the writer must outlive it.
-  Placements(const Root& root, Writer& writer, const Snapshot& found, const std::vector<Outcome>& outcomes);
+  // `found` is from before `outcomes`. The engine must outlive it.
+  Placements(Engine& engine, const Snapshot& found, const std::vector<Outcome>& outcomes);
 
   // From the value that brings the original back, to ours.
   [[nodiscard]] const std::vector<Change>& changes() const { return changes_; }
@@ -20,11 +21,9 @@ class Placements {
   [[nodiscard]] Result<void> set(Side side);
 
  private:
-  [[nodiscard]] Result<std::vector<Change>> way_to(Side side);
+  [[nodiscard]] Result<std::vector<Change>> changes_to(Side side);
 
-  const Root& root_;
-  Writer& writer_;
-  Snapshot snapshot_;
+  Engine& engine_;
   std::vector<Change> changes_;
 };
 

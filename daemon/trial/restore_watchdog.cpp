@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "console.hpp"
+#include "engine/host_machine.hpp"
 #include "restoration.hpp"
 
 namespace nvmebalance {
@@ -21,15 +22,18 @@ void restore_after_death(const DirectoryRoot& root) {
   while (true) {
     std::vector<Error> warnings;
     auto writer = Writer::open(root, warnings);
-    if (writer || Time::clock::now() >= deadline) {
-      const auto error = writer ? restore_all(root, *writer).error : writer.error();
+    if (writer) {
+      HostMachine machine{root, std::move(*writer)};
+      Engine engine{machine, Engine::Pace::OneShot};
+      const auto error = restore_all(root, engine).error;
       return console::note(error ? error->message() : "the trial died, and the original placement is back");
     }
+    if (Time::clock::now() >= deadline) return console::note(writer.error().message());
     std::this_thread::sleep_for(Duration{50});
   }
 }
 
-[[noreturn]] void mind(const DirectoryRoot& root, const FileDescriptor& line) {
+[[noreturn]] void watch_for_death(const DirectoryRoot& root, const FileDescriptor& line) {
   ::setsid();
   ::close(STDOUT_FILENO);
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) std::signal(signal, SIG_IGN);
@@ -51,7 +55,7 @@ Result<RestoreWatchdog> RestoreWatchdog::start(const DirectoryRoot& root) {
   if (process < 0) return system_failure("fork", errno);
   if (process > 0) return RestoreWatchdog{std::move(speaking), process};
   ::close(speaking.release());
-  mind(root, listening);
+  watch_for_death(root, listening);
 }
 
 RestoreWatchdog::~RestoreWatchdog() {

@@ -75,8 +75,6 @@ void defer_interruptions() {
 Result<std::vector<BlockPair>> run_rounds(Placements& placements, Stopwatch& stopwatch, Duration block_length) {
   auto pairs = run_pairs(placements, stopwatch, block_length);
   if (::isatty(STDERR_FILENO) != 0) std::fprintf(stderr, "\r%50s\r", "");
-  // Each vector must fire on its old CPU once, or it would stay on ours when its wide mask returns.
-  if (placements.set(Side::Original)) std::ignore = pause_for(Duration{200});
   return pairs;
 }
 

@@ -1,10 +1,7 @@
 nvmebalance_library(apply
   SOURCES
-    background_write.cpp
     journal.cpp
     journal_store.cpp
-    lever.cpp
-    restore.cpp
-    system_calls.cpp
+    pending_write.cpp
     writer.cpp
   PUBLIC nb_discover nb_history)

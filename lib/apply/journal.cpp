@@ -1,11 +1,11 @@
 #include "apply/journal.hpp"
 
 #include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include <span>
 
 #include "base/text.hpp"
-#include "model/irq_list.hpp"
 
 namespace nvmebalance {
 namespace {
@@ -63,13 +63,7 @@ class JournalFields {
   std::span<const std::string_view> words_;
 };
 
-bool is_value_of(SettingKind kind, const std::string& value) {
-  if (kind == SettingKind::IrqbalanceBan) return parse_irq_list(value).has_value();
-  if (value.empty() && is_interrupt_affinity(kind)) return false;
-  return value_from_file(kind, value_to_file(kind, value, ""), "") == value;
-}
-
-std::optional<JournalEntry> parse_holding(SettingKind kind, JournalFields& fields) {
+std::optional<JournalEntry> parse_held(SettingKind kind, JournalFields& fields) {
   const auto original = fields.take("original");
   const auto written = fields.take("written");
   const auto intended = fields.take("intended");
@@ -85,45 +79,99 @@ std::optional<JournalEntry> parse_holding(SettingKind kind, JournalFields& field
   return JournalEntry{*original, *written, *incarnation, *reason, intended, exposed == "1", *overruled};
 }
 
-bool parse_journal_entry(std::span<const std::string_view> words, JournalState& journal) {
+std::optional<std::uint64_t> take_incarnation(JournalFields& fields) {
+  const auto incarnation = parse_number<std::uint64_t>(fields.take("incarnation").value_or("0"));
+  return fields.exhausted() ? incarnation : std::nullopt;
+}
+
+bool parse_setting_line(std::string_view verb, const SettingId& id, JournalFields& fields, JournalState& journal) {
+  if (verb == "held") {
+    const auto entry = parse_held(id.kind, fields);
+    return entry && fields.exhausted() && journal.held.emplace(id, *entry).second;
+  }
+  if (verb == "effective") {
+    const auto value = fields.take("value");
+    if (!value || !is_value_of(id.kind, *value) || !fields.exhausted() || !journal.held.contains(id)) return false;
+    journal.held.at(id).effective = *value;
+    return true;
+  }
+  const auto incarnation = take_incarnation(fields);
+  if (!incarnation || (verb != "refused" && verb != "yielded")) return false;
+  return (verb == "refused" ? journal.refused : journal.yielded).emplace(id, *incarnation).second;
+}
+
+// Damage seldom leaves a line that is all printable words, with its device and item in place.
+bool is_about_unknown_kind(std::string_view line, std::string_view kind) {
+  return printable(line) == line &&
+         kind.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") == std::string_view::npos;
+}
+
+bool parse_journal_line(std::string_view line, std::span<const std::string_view> words, JournalState& journal) {
+  if (words[0] == "interface") {
+    JournalFields fields{words.subspan(1)};
+    const auto name = fields.take("device");
+    const auto incarnation = take_incarnation(fields);
+    return name && incarnation > 0U && journal.interfaces.emplace(*name, *incarnation).second;
+  }
   if (words.size() < 2) return false;
-  const auto kind = setting_kind_named(words[1]);
   JournalFields fields{words.subspan(2)};
   const auto device = fields.take("device");
   const auto item = fields.take("item");
-  if (!kind || !device || !item) return false;
-  const SettingId id{*kind, *device, *item};
-  if (words[0] == "held") {
-    const auto holding = parse_holding(*kind, fields);
-    return holding && fields.exhausted() && journal.held.emplace(id, *holding).second;
-  }
-  if (!fields.exhausted()) return false;
-  if (words[0] == "refused") return journal.refused.insert(id).second;
-  return words[0] == "yielded" && journal.yielded.insert(id).second;
+  if (!device || !item) return false;
+  if (const auto kind = setting_kind_named(words[1]))
+    return parse_setting_line(words[0], {*kind, *device, *item}, fields, journal);
+  if (!is_about_unknown_kind(line, words[1])) return false;
+  journal.unknown_lines.emplace_back(line);
+  return true;
 }
 
 }  // namespace
 
 std::string format_journal(const JournalState& journal) {
   std::string text = fmt::format("{} {}\n", journal_magic, journal_version);
-  for (const auto& [id, holding] : journal.held) {
+  for (const auto& [id, entry] : journal.held) {
     begin_entry(text, "held", id);
-    append_field(text, "original", holding.original);
-    append_field(text, "written", holding.written);
-    if (holding.intended) append_field(text, "intended", *holding.intended);
-    append_field(text, "incarnation", std::to_string(holding.incarnation));
-    append_field(text, "exposed", holding.exposed ? "1" : "0");
-    if (holding.overruled > 0) append_field(text, "overruled", std::to_string(holding.overruled));
-    append_field(text, "reason", holding.reason);
+    append_field(text, "original", entry.original);
+    append_field(text, "written", entry.written);
+    if (entry.intended) append_field(text, "intended", *entry.intended);
+    append_field(text, "incarnation", std::to_string(entry.incarnation));
+    append_field(text, "exposed", entry.exposed ? "1" : "0");
+    if (entry.overruled > 0) append_field(text, "overruled", std::to_string(entry.overruled));
+    append_field(text, "reason", entry.reason);
+    text += '\n';
+    if (entry.effective.empty()) continue;
+    // On a line of its own, so that a release that does not know it can still read the original.
+    begin_entry(text, "effective", id);
+    append_field(text, "value", entry.effective);
     text += '\n';
   }
-  for (const auto& [verb, ids] : {std::pair{"refused", &journal.refused}, std::pair{"yielded", &journal.yielded}}) {
-    for (const SettingId& id : *ids) {
+  const auto end_with = [&](std::uint64_t incarnation) {
+    if (incarnation != 0) append_field(text, "incarnation", std::to_string(incarnation));
+    text += '\n';
+  };
+  for (const auto& [verb, facts] : {std::pair{"refused", &journal.refused}, std::pair{"yielded", &journal.yielded}}) {
+    for (const auto& [id, incarnation] : *facts) {
       begin_entry(text, verb, id);
-      text += '\n';
+      end_with(incarnation);
     }
   }
+  for (const auto& [name, incarnation] : journal.interfaces) {
+    append_field(text += "interface", "device", name);
+    end_with(incarnation);
+  }
+  for (const std::string& line : journal.unknown_lines) text += line + '\n';
   return text + "end\n";
+}
+
+std::optional<Error> report_unknown_lines(const JournalState& journal) {
+  if (journal.unknown_lines.empty()) return std::nullopt;
+  std::set<std::string_view> kinds;
+  for (const std::string& line : journal.unknown_lines) kinds.insert(split(line, " ").at(1));
+  return Error{
+      std::string{journal_path},
+      fmt::format("it has lines about {}, which this version cannot undo. They are kept: run `restore` with the "
+                  "nvmebalance that wrote them",
+                  fmt::join(kinds, ", "))};
 }
 
 Result<ParsedJournal> parse_journal(std::string_view text) {
@@ -151,7 +199,7 @@ Result<ParsedJournal> parse_journal(std::string_view text) {
     }
     if (trim(line) == "end") {
       ended = true;
-    } else if (!words.empty() && !parse_journal_entry(words, parsed.journal)) {
+    } else if (!words.empty() && !parse_journal_line(line, words, parsed.journal)) {
       fault("cannot understand " + quote(line));
     }
   }

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "history/reconcile.hpp"
+#include "model/journal_state.hpp"
 
 namespace nvmebalance {
 
@@ -19,5 +19,8 @@ struct ParsedJournal {
 [[nodiscard]] std::string format_journal(const JournalState& journal);
 // Fails only for a journal of a later version.
 [[nodiscard]] Result<ParsedJournal> parse_journal(std::string_view text);
+
+// Set if the journal has lines about kinds of setting that this release lacks.
+[[nodiscard]] std::optional<Error> report_unknown_lines(const JournalState& journal);
 
 }  // namespace nvmebalance

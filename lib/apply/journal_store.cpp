@@ -8,7 +8,6 @@
 #include <cerrno>
 
 #include "apply/journal.hpp"
-#include "apply/writer.hpp"
 #include "base/runtime_directory.hpp"
 #include "base/text.hpp"
 
@@ -42,7 +41,7 @@ std::string describe_lock_holder(const Root& root, off_t pid) {
   return command.empty() ? fmt::format("pid {}", pid) : fmt::format("pid {}, {}", pid, quote(trim(command)));
 }
 
-// A missing journal is that of an empty ledger.
+// A missing journal is an empty one.
 Result<std::string> journal_text(const Root& root) {
   auto text = root.read(journal_path);
   if (!text && text.error().code == std::errc::no_such_file_or_directory) return format_journal({});
@@ -57,6 +56,7 @@ JournalState read_journal(const Root& root, std::vector<Error>& warnings) {
     warnings.push_back(parsed.error());
     return {};
   }
+  if (const auto unknown = report_unknown_lines(parsed->journal)) warnings.push_back(*unknown);
   if (parsed->damage) warnings.push_back(*parsed->damage);
   return std::move(parsed->journal);
 }
@@ -72,7 +72,7 @@ Result<JournalStore> JournalStore::lock(const DirectoryRoot& root, SystemCalls& 
   // The length of the locked range is the holder's pid. That needs no room in /run, and cannot go stale.
   struct flock range{.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = 0, .l_len = ::getpid()};
   if (::fcntl(file->get(), F_OFD_SETLK, &range) == 0)
-    return JournalStore{std::move(*directory), std::move(*file), system};
+    return JournalStore{root, system, std::move(*directory), std::move(*file)};
   if (errno != EAGAIN && errno != EACCES) return system_failure(path, errno);
   const bool named = ::fcntl(file->get(), F_OFD_GETLK, &range) == 0 && range.l_type != F_UNLCK;
   return tl::unexpected(
@@ -82,11 +82,12 @@ Result<JournalStore> JournalStore::lock(const DirectoryRoot& root, SystemCalls& 
             std::make_error_code(std::errc::device_or_resource_busy)});
 }
 
-Result<JournalState> JournalStore::load(const Root& root, std::vector<Error>& warnings) {
-  const auto text = journal_text(root);
+Result<JournalState> JournalStore::load(std::vector<Error>& warnings) {
+  const auto text = journal_text(*root_);
   auto parsed = text.and_then(parse_journal);
   if (!parsed) return failure(parsed);
   ::unlinkat(directory_.get(), draft_name, 0);
+  if (const auto unknown = report_unknown_lines(parsed->journal)) warnings.push_back(*unknown);
   if (!parsed->damage) {
     saved_ = parsed->journal;
     return std::move(parsed->journal);
@@ -106,12 +107,26 @@ Result<JournalState> JournalStore::load(const Root& root, std::vector<Error>& wa
   return std::move(parsed->journal);
 }
 
+bool JournalStore::is_lock_lost() const {
+  struct stat file{};
+  return ::fstat(lock_.get(), &file) == 0 && file.st_nlink == 0;
+}
+
+bool JournalStore::is_lost() const {
+  return is_lock_lost() || (saved_ && *saved_ != JournalState{} && !root_->exists(journal_path));
+}
+
 Result<void> JournalStore::save(const JournalState& journal) {
-  if (journal == saved_) return {};
+  if (is_lock_lost()) {
+    auto again = lock(*root_, *system_);
+    if (!again) return failure(again);
+    *this = std::move(*again);
+  }
+  if (journal == saved_ && !is_lost()) return {};
   const bool empty = journal == JournalState{};
   int error = empty ? 0 : replace(format_journal(journal));
   // With no room, it is better to forget refusals than to go on claiming what has been handed back.
-  if (empty || (error != 0 && journal.held.empty())) {
+  if (empty || (error != 0 && journal.held.empty() && journal.unknown_lines.empty())) {
     saved_.reset();
     if (::unlinkat(directory_.get(), journal_name, 0) != 0 && errno != ENOENT) error = errno;
   }

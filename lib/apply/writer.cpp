@@ -1,11 +1,17 @@
 #include "apply/writer.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
+#include <thread>
+#include <tuple>
+#include <utility>
 
 #include "base/text.hpp"
 #include "history/bans.hpp"
+#include "history/presence.hpp"
+#include "history/renames.hpp"
+#include "history/shared_list.hpp"
 
 namespace nvmebalance {
 namespace {
@@ -14,30 +20,38 @@ using Status = Outcome::Status;
 
 // Writes that may block are begun this many at a time, and waited for together; less long once one is stuck.
 constexpr std::size_t writes_at_once = 16;
-constexpr Duration write_patience{300};
-constexpr Duration worn_write_patience{50};
+constexpr Duration write_deadline{300};
+constexpr Duration deadline_after_stuck_write{50};
+// How long the kernel gets to act on a value. It needs one interrupt, so an idle queue never does.
+constexpr Duration effect_deadline{1000};
 
 bool hands_back(const Change& change) { return change.reason == Reason::HandBack; }
 
-struct Target {
-  std::string value;
-  std::optional<std::string> instead;
-};
-
-// A new mask names online CPUs only. An original goes back as it was, if the kernel will still have it.
-Target target_of(const Change& change, const Processors& processors) {
-  const SettingKind kind = change.setting.kind;
-  const bool needs_a_cpu = is_interrupt_affinity(kind) || kind == SettingKind::WorkqueueCpus;
-  if (!needs_a_cpu && kind != SettingKind::Rps && kind != SettingKind::Xps) return {change.to};
+// A new set names online CPUs only. An original goes back as it was, if the kernel will still have it.
+std::vector<std::string> values_for(const Change& change, const Processors& processors) {
+  const CpuRule rule = kind_of(change.setting.kind).cpus;
+  if (rule == CpuRule::None) return {change.to};
   CpuSet usable = CpuSet::list_or_empty(change.to) & processors.online;
   if (!hands_back(change)) return {usable.list()};
-  if (usable.empty() && needs_a_cpu) usable = processors.online - processors.isolated;
+  if (usable.empty() && rule == CpuRule::AtLeastOne) usable = processors.online - processors.isolated;
+  if (usable.list() == change.to) return {change.to};
   return {change.to, usable.list()};
 }
 
-void conclude(Outcome& outcome, const WriteError& write_error) {
-  outcome.status = write_error.status;
-  outcome.error = write_error.error;
+// The snapshot may be seconds old, and a write to a controller that has since lost its target can wait for minutes.
+bool is_live_now(const Root& root, const Controller* controller) {
+  if (controller == nullptr || controller->state.empty()) return true;
+  return trim(root.read(controller->path + "/state").value_or("live")) == "live";
+}
+
+bool needs(const SettingId& dependent, const SettingId& prerequisite) {
+  return kind_of(dependent.kind).needs == prerequisite.kind &&
+         (kind_of(prerequisite.kind).owner == Owner::Host || dependent.device == prerequisite.device);
+}
+
+void conclude(Outcome& outcome, const WriteError& error) {
+  outcome.status = error.status;
+  outcome.error = error.error;
 }
 
 }  // namespace
@@ -49,72 +63,125 @@ Result<Writer> Writer::open(const DirectoryRoot& root, std::vector<Error>& warni
                             std::shared_ptr<SystemCalls> system) {
   auto store = JournalStore::lock(root, *system);
   if (!store) return failure(store);
-  auto journal = store->load(root, warnings);
+  auto journal = store->load(warnings);
   if (!journal) return failure(journal);
   return Writer{root, std::move(system), std::move(*store), std::move(*journal)};
 }
 
 Result<void> Writer::adopt(JournalState journal) {
-  if (journal == journal_) {
-    save_results();
-    return {};
-  }
+  const bool is_new = journal != journal_ || store_.is_lost();
   journal_ = std::move(journal);
-  return store_.save(journal_);
+  const auto saved = store_.save(journal_);
+  return is_new ? saved : Result<void>{};
 }
-
-std::set<SettingId> Writer::blocked() {
-  std::set<SettingId> ids;
-  for (auto entry = stuck_.begin(); entry != stuck_.end();) {
-    if (await(entry->second, Time{})) {
-      finished_.push_back(std::move(entry->second.outcome));
-      entry = stuck_.erase(entry);
-      save_results();
-    } else {
-      ids.insert(entry++->first);
-    }
-  }
-  return ids;
-}
-
-std::vector<Outcome> Writer::finished() { return std::exchange(finished_, {}); }
 
 std::vector<Outcome> Writer::apply(const Snapshot& snapshot, std::span<const Change> changes) {
   std::vector<Job> jobs;
+  jobs.reserve(changes.size());
+  for (const Change& change : changes) jobs.push_back({.outcome = {change}, .ends_entry = hands_back(change)});
+  return_work(snapshot, jobs);
+  carry_out(snapshot, jobs);
+
+  std::vector<Outcome> outcomes;
+  outcomes.reserve(jobs.size());
+  for (std::size_t index = 0; index < jobs.size(); ++index) {
+    jobs[index].outcome.change = changes[index];
+    outcomes.push_back(jobs[index].outcome);
+    if (jobs[index].pending) stuck_.emplace(changes[index].setting, std::move(jobs[index]));
+  }
+  return outcomes;
+}
+
+std::vector<Outcome> Writer::finished(Time deadline) {
+  std::vector<Outcome> outcomes;
+  for (auto stuck = stuck_.begin(); stuck != stuck_.end();) {
+    const bool has_ended = await(stuck->second, deadline);
+    if (has_ended) outcomes.push_back(std::move(stuck->second.outcome));
+    stuck = has_ended ? stuck_.erase(stuck) : std::next(stuck);
+  }
+  if (!outcomes.empty()) std::ignore = store_.save(journal_);
+  return outcomes;
+}
+
+std::set<SettingId> Writer::blocked() const {
+  std::set<SettingId> ids;
+  for (const auto& [id, job] : stuck_) ids.insert(id);
+  return ids;
+}
+
+Target Writer::target_of(const SettingId& id, const Snapshot& snapshot) const {
+  return {*root_, *system_, id.kind, snapshot.settings.at(id)};
+}
+
+// Given its wide original, the kernel would leave the work where we put it. So each hand-back first narrows the
+// setting to where the work was, and waits for it to get there.
+void Writer::return_work(const Snapshot& snapshot, std::vector<Job>& jobs) {
+  std::vector<Job> steps;
+  std::vector<Job*> followers;
+  for (Job& job : jobs) {
+    const Change& change = job.outcome.change;
+    const auto held = journal_.held.find(change.setting);
+    if (!job.ends_entry || held == journal_.held.end() || held->second.effective.empty()) continue;
+    if (!snapshot.processors.online.covers(CpuSet::list_or_empty(held->second.effective))) continue;
+    steps.push_back({.outcome = {change}});
+    steps.back().outcome.change.to = held->second.effective;
+    followers.push_back(&job);
+  }
+  if (steps.empty()) return;
+  carry_out(snapshot, steps);
+
+  const Time deadline = Time::clock::now() + effect_deadline;
+  for (std::size_t index = 0; index < steps.size(); ++index) {
+    const Outcome& step = steps[index].outcome;
+    if (step.status != Status::Written) continue;
+    const Target target = target_of(step.change.setting, snapshot);
+    const Driver& driver = driver_of(target.kind);
+    while (driver.effective(target) != step.change.to && Time::clock::now() < deadline)
+      std::this_thread::sleep_for(Duration{5});
+    Outcome& outcome = followers[index]->outcome;
+    outcome.change.from = step.change.to;
+    if (const std::string at = driver.effective(target); at != step.change.to) {
+      outcome.error = {driver.name(target.setting),
+                       fmt::format("it was idle, so it may stay on CPU {}, and not return to {}", at, step.change.to)};
+    }
+  }
+}
+
+void Writer::carry_out(const Snapshot& snapshot, std::span<Job> jobs) {
+  const Exposure before{snapshot, journal_};
   std::set<SettingId> seen;
-  for (const Change& change : changes) {
-    Job& job = jobs.emplace_back(Job{.outcome = {change}});
+  for (Job& job : jobs) {
+    const Change& change = job.outcome.change;
     if (!seen.insert(change.setting).second) {
       conclude(job.outcome, {Status::Stale, {change.path.value_or(""), "it is changed twice in one plan"}});
     } else if (const auto admitted = admit(snapshot, change); !admitted) {
       conclude(job.outcome, admitted.error());
     } else {
       intend(snapshot, job);
+      journal_.held.at(change.setting).exposed = before.is_exposed(change.setting);
     }
   }
-
   // One journal write covers them all. Handing back goes ahead without: it can lose no original.
+  note_interfaces(journal_, snapshot);
   if (const auto saved = store_.save(journal_); !saved) {
     Error error = saved.error();
     error.cause += ", and nothing is changed that could not be undone";
     for (Job& job : jobs) {
-      if (job.lever && !hands_back(job.outcome.change)) abandon(job, {Status::Failed, error});
+      if (job.request && !hands_back(job.outcome.change)) record_failure(job, {Status::Failed, error});
     }
   }
+
   run(snapshot, jobs);
 
-  const std::set<IrqId> bans = bans_in_force(snapshot, journal_);
-  std::vector<Outcome> outcomes;
-  for (Job& job : jobs) {
-    const SettingId& id = outcomes.emplace_back(job.outcome).change.setting;
-    if (const auto held = journal_.held.find(id);
-        held != journal_.held.end() && job.outcome.status == Status::Written) {
-      held->second.exposed = irqbalance_may_move(id, snapshot, bans);
-    }
-    if (job.background) stuck_.emplace(id, std::move(job));
+  const Exposure after{snapshot, journal_};
+  for (const Job& job : jobs) {
+    const auto held = journal_.held.find(job.outcome.change.setting);
+    if (held != journal_.held.end() && job.outcome.status == Status::Written)
+      held->second.exposed = after.is_exposed(held->first);
   }
-  save_results();
-  return outcomes;
+  // If this fails, the file still has the intents, from which reconcile() arrives at the same state.
+  note_interfaces(journal_, snapshot);
+  std::ignore = store_.save(journal_);
 }
 
 Attempt<void> Writer::admit(const Snapshot& snapshot, const Change& change) const {
@@ -123,140 +190,173 @@ Attempt<void> Writer::admit(const Snapshot& snapshot, const Change& change) cons
     return write_error(status, {change.path.value_or(id.device), cause});
   };
   if (stuck_.contains(id)) return no(Status::Blocked, "an earlier write has not returned yet");
-  if (!snapshot.settings.contains(id))
+  const auto held = journal_.held.find(id);
+  if (presence_of(id, held == journal_.held.end() ? 0 : held->second.incarnation, snapshot) != Presence::Present) {
     return no(hands_back(change) ? Status::Busy : Status::Stale, "it cannot be read just now");
-  const Controller* controller = snapshot.controller_of(id);
-  if (controller != nullptr && !controller->is_live()) return no(Status::Busy, "its controller is not live");
-  if (hands_back(change)) return journal_.held.contains(id) ? Attempt<void>{} : no(Status::Stale, "it is not ours");
+  }
+  if (hands_back(change)) return held != journal_.held.end() ? Attempt<void>{} : no(Status::Stale, "it is not ours");
   if (journal_.refused.contains(id)) return no(Status::Refused, "the kernel has refused it before");
-  const bool may_be_empty = change.to.empty() && !is_interrupt_affinity(id.kind);
-  if (!may_be_empty && target_of(change, snapshot.processors).value.empty())
+  const bool may_be_empty = change.to.empty() && kind_of(id.kind).cpus != CpuRule::AtLeastOne;
+  if (!may_be_empty && values_for(change, snapshot.processors).front().empty())
     return no(Status::Stale, "no online CPU is named");
   return {};
 }
 
 void Writer::intend(const Snapshot& snapshot, Job& job) {
   const Change& change = job.outcome.change;
-  const Setting& setting = snapshot.settings.at(change.setting);
-  const auto [entry, is_new] = journal_.held.try_emplace(
+  const Target target = target_of(change.setting, snapshot);
+  const auto [held, is_new] = journal_.held.try_emplace(
       change.setting,
-      JournalEntry{.original = change.from, .written = change.from, .incarnation = setting.incarnation});
-  JournalEntry& holding = entry->second;
-  if (!is_new) job.before = holding;
-  holding.intended = target_of(change, snapshot.processors).value;
-  holding.reason = name_of(change.reason);
-  // The ban that goes with it may yet fail.
-  holding.exposed = irqbalance_may_move(change.setting, snapshot, {});
-  job.lever.emplace(*root_, *system_, change.setting.kind, setting);
+      JournalEntry{.original = change.from, .written = change.from, .incarnation = target.setting.incarnation});
+  JournalEntry& entry = held->second;
+  if (!is_new) {
+    job.before = entry;
+  } else if (const std::string effective = driver_of(target.kind).effective(target);
+             effective != change.from && CpuSet::list_or_empty(change.from).covers(CpuSet::list_or_empty(effective))) {
+    entry.effective = effective;
+  }
+  job.request = {change.from, values_for(change, snapshot.processors)};
+  entry.intended = job.request->values.front();
+  entry.reason = name_of(change.reason);
 }
 
 void Writer::run(const Snapshot& snapshot, std::span<Job> jobs) {
+  std::vector<Job*> order;
+  for (Job& job : jobs) {
+    if (job.request) order.push_back(&job);
+  }
+  const auto phase_of = [](const Job* job) { return write_order(job->outcome.change); };
+  std::ranges::stable_sort(order, {}, phase_of);
+
   std::vector<Job*> running;
-  Duration patience = write_patience;
+  Duration wait = write_deadline;
   const auto await_running = [&] {
-    const Time deadline = Time::clock::now() + patience;
+    const Time deadline = Time::clock::now() + wait;
     for (Job* job : std::exchange(running, {})) {
-      if (!await(*job, deadline)) patience = worn_write_patience;
+      if (!await(*job, deadline)) wait = deadline_after_stuck_write;
     }
   };
-  for (Job& job : jobs) {
-    if (!job.lever) continue;
-    if (!job.lever->may_block() || running.size() == writes_at_once) await_running();
-    start(snapshot, job);
-    if (job.background) running.push_back(&job);
+  for (Job* job : order) {
+    if (running.size() == writes_at_once || (!running.empty() && phase_of(running.back()) != phase_of(job)))
+      await_running();
+    if (const auto ready = check_prerequisites(job->outcome.change, jobs); ready) {
+      start(snapshot, *job);
+    } else {
+      record_failure(*job, ready.error());
+    }
+    if (job->pending) running.push_back(job);
   }
   await_running();
 }
 
+// A change waits for those that it needs. A hand-back goes the other way round, and waits only for writes that are
+// still under way: one that has failed must not keep a second original from its place.
+Attempt<void> Writer::check_prerequisites(const Change& change, std::span<const Job> jobs) const {
+  const auto stands_in_the_way = [&](const Job& job) {
+    const Outcome& other = job.outcome;
+    if (hands_back(other.change) != hands_back(change) || other.status == Status::Written) return false;
+    if (!hands_back(change)) return needs(change.setting, other.change.setting);
+    return other.status == Status::Blocked && needs(other.change.setting, change.setting);
+  };
+  const auto found = std::ranges::find_if(jobs, stands_in_the_way);
+  if (found == jobs.end()) return {};
+  return write_error(Status::Busy, {change.path.value_or(change.setting.device),
+                                    fmt::format("it waits for the {}", name_of(found->outcome.change.setting.kind))});
+}
+
 void Writer::start(const Snapshot& snapshot, Job& job) {
-  Lever& lever = *job.lever;
-  const Target target = target_of(job.outcome.change, snapshot.processors);
-  job.alters_value = job.outcome.change.from != target.value && job.outcome.change.from != target.instead;
-  auto done = lever.prepare(job.outcome.change.from, target.value, target.instead);
-  if (done && lever.may_block()) {
-    auto background = BackgroundWrite::start(lever.file(), [&] { return lever.write_file(); });
-    if (background) {
-      job.background = std::move(*background);
-      conclude(job.outcome, {Status::Blocked, {lever.name(), "the write has not returned yet"}});
-      return;
-    }
-    done = write_error(Status::Busy, background.error());
+  const SettingId& id = job.outcome.change.setting;
+  const Target target = target_of(id, snapshot);
+  const Driver& driver = driver_of(id.kind);
+  if (!is_live_now(*root_, snapshot.controller_of(id))) {
+    return record_failure(job, {Status::Busy, {driver.name(target.setting), "its controller is not live"}});
   }
-  if (done) done = lever.write();
-  done ? read_back(job) : abandon(job, done.error());
+  if (!kind_of(id.kind).may_block) return record(job, driver.change(target, *job.request));
+  auto pending = PendingWrite::start(target, *job.request);
+  if (!pending) return record_failure(job, {Status::Busy, pending.error()});
+  job.pending = std::move(*pending);
+  conclude(job.outcome, {Status::Blocked, {driver.name(target.setting), "the write has not returned yet"}});
 }
 
 bool Writer::await(Job& job, Time deadline) {
-  const auto error = job.background->wait_until(deadline);
-  if (!error) return false;
-  job.background.reset();
-  if (*error == ECHILD) {
-    // It may or may not have written. The intent stays in the ledger, for the next review to settle.
-    conclude(job.outcome, {Status::Failed, {job.lever->name(), "the process that was writing it died"}});
-    job.lever.reset();
-    return true;
-  }
-  const auto done = job.lever->judge(*error);
-  done ? read_back(job) : abandon(job, done.error());
+  const auto result = job.pending->wait_until(deadline);
+  if (!result) return false;
+  job.pending.reset();
+  job.outcome.error.reset();
+  record(job, *result);
   return true;
 }
 
-void Writer::read_back(Job& job) {
+void Writer::record(Job& job, const WriteResult& result) {
   const Change& change = job.outcome.change;
-  const bool is_ban_list = change.setting.kind == SettingKind::IrqbalanceBan;
-  const auto present = job.lever->read();
-  const std::string name = job.lever->name();
-  job.lever.reset();
-  job.outcome.status = Status::Written;
-  job.outcome.error.reset();
+  const std::string name = change.path.value_or(change.setting.device);
+  if (!result) {
+    if (result.error().status == Status::Refused && hands_back(change))
+      return record_failure(job, {Status::Failed, result.error().error});
+    return record_failure(job, result.error());
+  }
+  const std::optional<std::string>& present = *result;
+  const WriteError ignored{Status::Failed,
+                           {name, fmt::format("it reads {} after the write", quote(present.value_or("")))}};
+  const Undo undo = kind_of(change.setting.kind).undo;
+  if (undo != Undo::SharedList && present == job.request->from &&
+      std::ranges::count(job.request->values, *present) == 0) {
+    return record_failure(job, ignored);
+  }
 
+  job.request.reset();
+  job.outcome.status = Status::Written;
   const auto held = journal_.held.find(change.setting);
   if (held == journal_.held.end()) return;  // its device went while the write was stuck
-  const bool ignored = present && (is_ban_list ? *present != change.to : *present == change.from && job.alters_value);
-  const WriteError mismatch{Status::Failed,
-                            {name, fmt::format("it reads {} after the write", quote(present.value_or("")))}};
-  if (is_ban_list) {
-    // irqbalance takes commands in order, so the next answer that it gives will settle the intent.
-    if (!present) return conclude(job.outcome, {Status::Busy, {name, "it has not confirmed the new list yet"}});
-    if (ignored) conclude(job.outcome, mismatch);
-    if (const auto ours = reconcile_bans(held->second, *present)) {
+  if (undo == Undo::SharedList && present) {
+    if (*present != change.to) conclude(job.outcome, ignored);
+    if (const auto ours = reconcile_list(held->second, *present)) {
       held->second = *ours;
     } else {
       journal_.held.erase(held);
     }
-  } else if (ignored) {
-    abandon(job, mismatch);
-  } else if (hands_back(change)) {
+  } else if (job.ends_entry) {
     journal_.held.erase(held);
-    if (change.setting.kind == SettingKind::IoCpu) {
-      conclude(job.outcome, {Status::Failed,
-                             {name,
-                              "the old CPU is set again, but the choice cannot be handed back to the "
-                              "kernel: that takes a disconnect and a new connect"}});
-    }
+    if (undo != Undo::Never) return;
+    conclude(job.outcome, {Status::Failed,
+                           {name,
+                            "the old value is set again, but the choice cannot be handed back to "
+                            "the kernel before the controller is next made anew"}});
   } else {
     journal_.yielded.erase(change.setting);
-    if (!present) return;  // the next review settles the intent
+    if (!present) return;  // the next reading settles the intent
     held->second.written = *present;
     held->second.intended.reset();
   }
 }
 
-void Writer::abandon(Job& job, const WriteError& write_error) {
-  const SettingId& id = job.outcome.change.setting;
-  job.lever.reset();
-  conclude(job.outcome, write_error);
-  if (job.before && journal_.held.contains(id)) {
-    journal_.held[id] = *job.before;
+void Writer::record_failure(Job& job, const WriteError& error) {
+  job.request.reset();
+  conclude(job.outcome, error);
+  const auto held = journal_.held.find(job.outcome.change.setting);
+  if (held == journal_.held.end() || error.may_have_landed) return;
+  if (error.status == Status::Refused) journal_.refused[held->first] = held->second.incarnation;
+  if (job.before) {
+    held->second = *job.before;
   } else {
-    journal_.held.erase(id);
+    journal_.held.erase(held);
   }
-  if (write_error.status != Status::Refused) return;
-  journal_.refused.insert(id);
-  if (hands_back(job.outcome.change)) job.outcome.status = Status::Failed;
 }
 
-// If this fails, the journal still has the intents, from which a review arrives at the same ledger.
-void Writer::save_results() { std::ignore = store_.save(journal_); }
+std::vector<Change> hand_backs(const JournalState& journal, const Snapshot& snapshot) {
+  std::vector<Change> changes;
+  for (const auto& [id, entry] : journal.held) {
+    const Controller* controller = snapshot.controller_of(id);
+    const auto setting = snapshot.settings.find(id);
+    changes.push_back({.setting = id,
+                       .controller = controller != nullptr ? controller->label() : "",
+                       .path = setting != snapshot.settings.end() ? setting->second.path : std::nullopt,
+                       .from = entry.written,
+                       .to = entry.original,
+                       .reason = Reason::HandBack});
+  }
+  std::ranges::stable_sort(changes, {}, write_order);
+  return changes;
+}
 
 }  // namespace nvmebalance

@@ -1,22 +1,17 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <set>
 #include <span>
 #include <vector>
 
-#include "apply/background_write.hpp"
 #include "apply/journal_store.hpp"
-#include "apply/lever.hpp"
-#include "fs/directory_root.hpp"
-#include "model/change.hpp"
+#include "apply/pending_write.hpp"
 
 namespace nvmebalance {
 
-// The journal as it stands, for commands that write nothing. Needs no privilege; a missing journal is empty.
-[[nodiscard]] JournalState read_journal(const Root& root, std::vector<Error>& warnings);
-
-// The only code that changes the machine: compare, journal, write, read back.
+// The only code that changes the machine: it journals each change, has its driver make it, and records the result.
 class Writer {
  public:
   // Takes the lock that admits one writer, and adopts the journal. `root` must outlive the writer.
@@ -25,47 +20,50 @@ class Writer {
                                            std::shared_ptr<SystemCalls> system = std::make_shared<SystemCalls>());
 
   [[nodiscard]] const JournalState& journal() const { return journal_; }
-  // Stores a reviewed ledger, if it differs. It is in use even if that fails.
+  [[nodiscard]] bool is_journal_lost() const { return store_.is_lost(); }
+  // Stores a reconciled journal. It is in use even if that fails.
   [[nodiscard]] Result<void> adopt(JournalState journal);
-  // For ReadOptions::blocked. Writes that have returned go into the ledger, so call this first.
-  [[nodiscard]] std::set<SettingId> blocked();
-  // How the writes that were reported as Blocked have ended, each once.
-  [[nodiscard]] std::vector<Outcome> finished();
 
-  // One outcome for each change. A change whose reason is HandBack ends its holding.
+  // One outcome for each change, in the same order. The journal must have been reconciled with this snapshot.
+  // A change whose reason is HandBack ends its entry.
   [[nodiscard]] std::vector<Outcome> apply(const Snapshot& snapshot, std::span<const Change> changes);
-  // Hands back all that is still ours. The ledger must have been reviewed against this snapshot.
-  // Waits out one interval of an irqbalance that is deaf. What was yielded stays so, for the next writer.
-  [[nodiscard]] std::vector<Outcome> restore(const Snapshot& snapshot);
-  [[nodiscard]] Result<void> forget_yields();
+
+  // How writes that were reported as Blocked have ended, each once. Waits for the rest until the deadline.
+  [[nodiscard]] std::vector<Outcome> finished(Time deadline = {});
+  // Those that `finished` has not reported yet, for ReadOptions::blocked.
+  [[nodiscard]] std::set<SettingId> blocked() const;
 
  private:
   struct Job {
     Outcome outcome;
-    std::optional<JournalEntry> before;
-    std::optional<Lever> lever;  // until the job ends
-    std::optional<BackgroundWrite> background;
-    bool alters_value = true;
+    bool ends_entry = false;
+    std::optional<WriteRequest> request;  // from when the intent is in the journal until the job ends
+    std::optional<JournalEntry> before;   // for if the write fails
+    std::optional<PendingWrite> pending;
   };
 
   Writer(const DirectoryRoot& root, std::shared_ptr<SystemCalls> system, JournalStore store, JournalState journal);
 
+  [[nodiscard]] Target target_of(const SettingId& id, const Snapshot& snapshot) const;
+  void return_work(const Snapshot& snapshot, std::vector<Job>& jobs);
+  void carry_out(const Snapshot& snapshot, std::span<Job> jobs);
   [[nodiscard]] Attempt<void> admit(const Snapshot& snapshot, const Change& change) const;
   void intend(const Snapshot& snapshot, Job& job);
   void run(const Snapshot& snapshot, std::span<Job> jobs);
+  [[nodiscard]] Attempt<void> check_prerequisites(const Change& change, std::span<const Job> jobs) const;
   void start(const Snapshot& snapshot, Job& job);
   [[nodiscard]] bool await(Job& job, Time deadline);
-  void read_back(Job& job);
-  void abandon(Job& job, const WriteError& write_error);
-  void save_results();
-  [[nodiscard]] std::optional<Outcome> withdraw_bans(const SettingId& id, const Snapshot& snapshot);
+  void record(Job& job, const WriteResult& result);
+  void record_failure(Job& job, const WriteError& error);
 
   const DirectoryRoot* root_;
   std::shared_ptr<SystemCalls> system_;
   JournalStore store_;
   JournalState journal_;
   std::map<SettingId, Job> stuck_;
-  std::vector<Outcome> finished_;
 };
+
+// The changes that hand back all that the journal holds.
+[[nodiscard]] std::vector<Change> hand_backs(const JournalState& journal, const Snapshot& snapshot);
 
 }  // namespace nvmebalance

@@ -8,7 +8,15 @@ namespace nvmebalance {
 Result<std::string> Recorder::read(std::string_view path) const {
   // The path's directories and links are recorded first, because the device may vanish right after the read.
   const auto key = record(path);
-  auto content = machine_.read(path);
+  return record_content(key, machine_.read(path));
+}
+
+Result<std::string> Recorder::read_with_deadline(const std::string& path) const {
+  const auto key = record(path);
+  return record_content(key, machine_.read_with_deadline(path));
+}
+
+Result<std::string> Recorder::record_content(const std::optional<std::string>& key, Result<std::string> content) const {
   if (!key || !recording_.entries().contains(*key)) return content;
 
   const MemoryRoot::Entry& seen = recording_.entries().at(*key);

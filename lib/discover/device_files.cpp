@@ -9,16 +9,20 @@ std::string without_padding(std::string_view content) {
   return std::string{trim(content.substr(0, content.find('\0')))};
 }
 
+// sysfs answers ENODEV for a file whose device went after it was opened, and procfs ESRCH for a thread's.
+bool means_absent(const Error& error) {
+  return error.code == std::errc::no_such_file_or_directory || error.code == std::errc::not_a_directory ||
+         error.code == std::errc::no_such_device || error.code == std::errc::no_such_process;
+}
+
 }  // namespace
 
 template <typename T>
 std::optional<T> DeviceFiles::unless_absent(Result<T> result) {
   if (result) return std::move(*result);
-  // sysfs answers ENODEV for a file whose device went after it was opened, and procfs ESRCH for a thread's.
-  const std::error_code code = result.error().code;
-  const bool absent = code == std::errc::no_such_file_or_directory || code == std::errc::not_a_directory ||
-                      code == std::errc::no_such_device || code == std::errc::no_such_process;
-  if (!absent && !warning_) warning_ = std::move(result.error());
+  if (means_absent(result.error())) return std::nullopt;
+  is_partly_read_ = true;
+  if (!warning_) warning_ = std::move(result.error());
   return std::nullopt;
 }
 
@@ -31,6 +35,23 @@ std::optional<T> DeviceFiles::unless_garbled(const std::string& path, Result<T> 
 
 std::optional<std::string> DeviceFiles::text(const std::string& path) {
   return unless_absent(root_.read(path).map(without_padding));
+}
+
+Result<std::string> DeviceFiles::read_with_deadline(const std::string& path) {
+  if (timeout_) return tl::unexpected(*timeout_);
+  auto content = root_.read_with_deadline(path);
+  if (!content && content.error().code == std::errc::timed_out) timeout_ = content.error();
+  return content;
+}
+
+std::optional<std::string> DeviceFiles::text_with_deadline(const std::string& path) {
+  auto content = read_with_deadline(path);
+  return timeout_ ? std::nullopt : unless_absent(std::move(content).map(without_padding));
+}
+
+bool DeviceFiles::has_gone(const std::string& path) {
+  const auto status = root_.status(path);
+  return !unless_absent(status) && means_absent(status.error());
 }
 
 std::optional<std::string> DeviceFiles::text_if_permitted(const std::string& path) const {
@@ -67,13 +88,24 @@ std::vector<unsigned> DeviceFiles::numbered(const std::string& directory, std::s
 }
 
 std::optional<std::string> DeviceFiles::value(const SettingId& id, const std::string& path) {
-  return is_blocked(id) ? std::nullopt : value(id, path, root_.read(path));
+  if (options_.blocked.contains(id)) {
+    unread_[id] = "";
+    return std::nullopt;
+  }
+  return value(id, path, kind_of(id.kind).may_block ? read_with_deadline(path) : root_.read(path));
 }
 
 std::optional<std::string> DeviceFiles::value(const SettingId& id, const std::string& path,
                                               Result<std::string> content) {
-  const auto found = is_blocked(id) ? std::nullopt : unless_absent(std::move(content).map(without_padding));
-  return found ? unless_garbled(path, value_from_file(id.kind, *found, path)) : std::nullopt;
+  if (!content && means_absent(content.error())) return std::nullopt;
+  auto found = content.and_then([&](const std::string& text) -> Result<std::string> {
+    const auto parsed = value_from_file(id.kind, without_padding(text), path);
+    return parsed ? parsed : failure(path, parsed.error().cause);
+  });
+  if (found) return std::move(*found);
+  unread_[id] = timeout_ ? timeout_->where : path;
+  if (!warning_) warning_ = std::move(found.error());
+  return std::nullopt;
 }
 
 SettingId DeviceFiles::add(const SettingId& id, Setting setting) {
@@ -89,6 +121,7 @@ std::optional<SettingId> DeviceFiles::add_file(const SettingId& id, const std::s
 }
 
 void DeviceFiles::warn(std::string_view path, std::string_view cause) {
+  is_partly_read_ = true;
   if (!warning_) warn_above_all(path, cause);
 }
 
@@ -96,7 +129,9 @@ void DeviceFiles::warn_above_all(std::string_view path, std::string_view cause) 
   warning_ = Error{std::string{path}, std::string{cause}};
 }
 
-void DeviceFiles::hand_over(Snapshot& snapshot) {
+void DeviceFiles::hand_over(Snapshot& snapshot, std::initializer_list<Owner> owners) {
+  if (is_partly_read_) snapshot.partly_read.insert(owners);
+  snapshot.unread.merge(unread_);
   snapshot.settings.merge(settings_);
   if (warning_) snapshot.warnings.push_back(*warning_);
 }

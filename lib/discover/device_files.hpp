@@ -20,6 +20,10 @@ class DeviceFiles {
 
   // Trimmed, and cut at the first NUL.
   [[nodiscard]] std::optional<std::string> text(const std::string& path);
+  // For a file whose reader may block. After one timeout, the device is not waited for again.
+  [[nodiscard]] std::optional<std::string> text_with_deadline(const std::string& path);
+  // Unlike Root::exists, this tells a path that is not there from one that cannot be looked up.
+  [[nodiscard]] bool has_gone(const std::string& path);
   // For files that only root may read: a failure is no fault.
   [[nodiscard]] std::optional<std::string> text_if_permitted(const std::string& path) const;
   [[nodiscard]] std::optional<CpuSet> cpu_list(const std::string& path);
@@ -37,7 +41,7 @@ class DeviceFiles {
   // The N of each entry called `prefix`N, ascending, up to `highest`.
   [[nodiscard]] std::vector<unsigned> numbered(const std::string& directory, std::string_view prefix, unsigned highest);
 
-  [[nodiscard]] bool is_blocked(const SettingId& id) const { return options_.blocked.contains(id); }
+  // A setting's value. If that is unknown, as opposed to absent, the setting goes into Snapshot::unread.
   [[nodiscard]] std::optional<std::string> value(const SettingId& id, const std::string& path);
   // The same from what Root::read gave.
   [[nodiscard]] std::optional<std::string> value(const SettingId& id, const std::string& path,
@@ -50,9 +54,11 @@ class DeviceFiles {
   void warn(std::string_view path, std::string_view cause);
   // Replaces an earlier warning.
   void warn_above_all(std::string_view path, std::string_view cause);
-  void hand_over(Snapshot& snapshot);
+  // `owners` are those whose settings a failed read may have hidden.
+  void hand_over(Snapshot& snapshot, std::initializer_list<Owner> owners);
 
  private:
+  [[nodiscard]] Result<std::string> read_with_deadline(const std::string& path);
   template <typename T>
   std::optional<T> unless_absent(Result<T> result);
   template <typename T>
@@ -61,7 +67,9 @@ class DeviceFiles {
   const Root& root_;
   const ReadOptions& options_;
   Settings settings_;
-  std::optional<Error> warning_;
+  std::map<SettingId, std::string> unread_;
+  std::optional<Error> warning_, timeout_;
+  bool is_partly_read_ = false;
 };
 
 [[nodiscard]] std::string base_name(std::string_view path);

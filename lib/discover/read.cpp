@@ -22,11 +22,11 @@ void add_controllers(DeviceFiles& host, const ReadOptions& options, Scan& scan, 
   for (Controller& controller : find_controllers(host, snapshot.pci, scan.names)) {
     DeviceFiles files{root, options};
     read_controller(files, scan, controller);
-    if (!controller.path.empty() && !root.exists(controller.path)) continue;  // it went while we read it
+    if (!controller.path.empty() && files.has_gone(controller.path)) continue;  // it went while we read it
     keys.insert(controller.key);
     controller.probed_node = read_probed_node(root, controller);
     snapshot.controllers.push_back(std::move(controller));
-    files.hand_over(snapshot);
+    files.hand_over(snapshot, {Owner::Controller});
   }
   for (const auto& [address, function] : snapshot.pci.functions) {
     if (!function.is_nvme() || keys.contains(address)) continue;
@@ -38,20 +38,35 @@ void add_controllers(DeviceFiles& host, const ReadOptions& options, Scan& scan, 
   }
 }
 
-void add_nics(const Root& root, const ReadOptions& options, Scan& scan, Snapshot& snapshot) {
+// The present name of an interface that had `name` when we changed it.
+std::string follow_interface(DeviceFiles& files, const ReadOptions& options, const std::string& name) {
+  const auto known = options.interfaces.find(name);
+  if (known == options.interfaces.end()) return name;
+  const auto is_it = [&](const std::string& candidate) {
+    return files.root().status("/sys/class/net/" + candidate).value_or(FileStatus{}).inode == known->second;
+  };
+  if (is_it(name)) return name;
+  const std::vector<std::string> all = files.names("/sys/class/net");
+  const auto renamed = std::ranges::find_if(all, is_it);
+  return renamed == all.end() ? name : *renamed;
+}
+
+void add_nics(DeviceFiles& host, const ReadOptions& options, Scan& scan, Snapshot& snapshot) {
   std::set<std::string> names;
   for (const Controller& controller : snapshot.controllers) {
     if (controller.connection) names.insert(controller.connection->ports.begin(), controller.connection->ports.end());
   }
+  std::set<std::string> held;
   for (const SettingId& id : options.held) {
-    if (belongs_to_a_nic(id.kind) && !id.device.empty() && !mentions(id.device, "/")) names.insert(id.device);
+    if (kind_of(id.kind).owner == Owner::Nic && !id.device.empty() && !mentions(id.device, "/")) held.insert(id.device);
   }
+  for (const std::string& name : held) names.insert(follow_interface(host, options, name));
   for (const std::string& name : names) {
-    DeviceFiles files{root, options};
+    DeviceFiles files{host.root(), options};
     Nic nic = read_nic(files, scan, name);
-    if (!root.exists("/sys/class/net/" + name)) continue;
+    if (files.has_gone("/sys/class/net/" + name)) continue;
     snapshot.nics[name] = std::move(nic);
-    files.hand_over(snapshot);
+    files.hand_over(snapshot, {Owner::Nic});
   }
   for (Controller& controller : snapshot.controllers) {
     if (!controller.connection) continue;
@@ -59,14 +74,7 @@ void add_nics(const Root& root, const ReadOptions& options, Scan& scan, Snapshot
   }
 }
 
-// It has no incarnation: a sysctl's inode changes whenever the kernel drops it from its cache.
-std::optional<SettingId> read_rfs_table(DeviceFiles& files) {
-  const SettingId id{SettingKind::RfsTable, "net.core", ""};
-  const std::string path = "/proc/sys/net/core/rps_sock_flow_entries";
-  const auto value = files.value(id, path);
-  return value ? std::optional{files.add(id, {.path = path, .value = *value})} : std::nullopt;
-}
-
+// Those with RFS switched on. Of an interface that is not in the snapshot, only the first is read.
 std::set<SettingId> find_rfs_queues(DeviceFiles& files, const Snapshot& snapshot) {
   std::set<SettingId> queues;
   for (const auto& [id, setting] : snapshot.settings) {
@@ -80,6 +88,22 @@ std::set<SettingId> find_rfs_queues(DeviceFiles& files, const Snapshot& snapshot
   return queues;
 }
 
+void add_rfs_table(DeviceFiles& files, const ReadOptions& options, Snapshot& snapshot) {
+  const SettingId id{SettingKind::RfsTable, "net.core", ""};
+  const std::string path = "/proc/sys/net/core/rps_sock_flow_entries";
+  const auto value = files.value(id, path);
+  if (!value) {
+    // The file never goes away, but only the host's own network namespace has it.
+    snapshot.in_other_network_namespace = files.has_gone(path);
+    if (options.held.contains(id)) snapshot.unread.try_emplace(id);
+    return;
+  }
+  // It has no incarnation: a sysctl's inode changes whenever the kernel drops it from its cache.
+  Setting table{.path = path, .value = *value};
+  if (!snapshot.nics.empty() || options.held.contains(id)) table.dependents = find_rfs_queues(files, snapshot);
+  snapshot.rfs_table = files.add(id, std::move(table));
+}
+
 }  // namespace
 }  // namespace reading
 
@@ -91,7 +115,9 @@ Snapshot read_snapshot(const Root& root, const ReadOptions& options) {
   snapshot.processors = read_processors(processors, kernel, options);
   snapshot.forced_irq_threads = kernel.forces_irq_threads;
   snapshot.lone_cpu_queues_end_inline = kernel.is_from(6, 1) && !kernel.is_from(6, 5);
-  processors.hand_over(snapshot);
+  processors.hand_over(snapshot, {});
+  // Without sysfs, as in a chroot, every device would seem to have gone.
+  if (!root.exists("/sys/devices")) snapshot.partly_read = {Owner::Controller, Owner::Nic, Owner::Host};
   read_irqbalance(root, options.irqbalance_pid, snapshot);
 
   snapshot.pci = read_pci_tree(root, snapshot.warnings);
@@ -100,16 +126,13 @@ Snapshot read_snapshot(const Root& root, const ReadOptions& options) {
   add_controllers(storage, options, scan, snapshot);
   assume_one_node_unless_contradicted(snapshot);
   read_tcp_workers(storage, kernel, snapshot);
-  storage.hand_over(snapshot);
+  storage.hand_over(snapshot, {Owner::Controller, Owner::Host});
 
   DeviceFiles network{root, options};
   read_routes(network, snapshot.controllers);
-  snapshot.rfs_table = read_rfs_table(network);
-  add_nics(root, options, scan, snapshot);
-  if (!snapshot.nics.empty() || (snapshot.rfs_table && options.held.contains(*snapshot.rfs_table))) {
-    snapshot.rfs_queues = find_rfs_queues(network, snapshot);
-  }
-  network.hand_over(snapshot);
+  add_nics(network, options, scan, snapshot);
+  add_rfs_table(network, options, snapshot);
+  network.hand_over(snapshot, {Owner::Nic});
 
   scan.vectors.settle_unknown(snapshot);
   return snapshot;

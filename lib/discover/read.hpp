@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <set>
 
@@ -11,6 +12,8 @@ namespace nvmebalance {
 struct ReadOptions {
   // Read these even if nothing leads to them any more, such as the NIC of a controller that has gone.
   std::set<SettingId> held;
+  // JournalState::interfaces, by which those NICs are found if they have been renamed.
+  std::map<std::string, std::uint64_t> interfaces;
   // Leave these out: a write to them is stuck in the kernel, and a read would wait behind it.
   std::set<SettingId> blocked;
   // If several run, as when somebody starts one by hand, keep to this one.

@@ -17,9 +17,9 @@ std::string irqbalance_summary(const Snapshot& snapshot) {
                      irqbalance.bans ? snapshot.settings.at(*irqbalance.bans).value : "unknown");
 }
 
-bool file_holds(const Root& root, SettingKind kind, const std::string& path, const std::string& value) {
-  const auto text = root.read(path);
-  return text && (trim(*text) == value || value_from_file(kind, *text, path) == value);
+bool file_holds(const Root& root, std::optional<SettingKind> kind, const std::string& path, const std::string& value) {
+  const auto text = kind && kind_of(*kind).may_block ? root.read_with_deadline(path) : root.read(path);
+  return text && (trim(*text) == value || (kind && value_from_file(*kind, *text, path) == value));
 }
 
 }  // namespace
@@ -43,12 +43,15 @@ std::string read_outline(const Root& root) {
   return outline;
 }
 
-Recheck::Recheck(const Snapshot& snapshot, std::string outline, const std::set<SettingId>& held,
-                 const std::set<SettingId>& refused)
+Recheck::Recheck(const Snapshot& snapshot, std::string outline, const JournalState& journal)
     : outline_{std::move(outline)},
       irqbalance_{irqbalance_summary(snapshot)},
       irqbalance_pid_{snapshot.irqbalance.pid} {
-  std::set<SettingId> managed = refused;
+  std::set<SettingId> managed;
+  for (const auto& [id, incarnation] : journal.refused) managed.insert(id);
+  for (const auto& [id, path] : snapshot.unread) {
+    if (!path.empty()) unread_.push_back({id.kind, path});
+  }
   for_each_vector(snapshot, [&](const Vector& vector) {
     if (!vector.affinity) return;
     const Setting& mask = snapshot.settings.at(*vector.affinity);
@@ -72,7 +75,7 @@ Recheck::Recheck(const Snapshot& snapshot, std::string outline, const std::set<S
   }
   for (const auto& [id, setting] : snapshot.settings) {
     if (setting.path && !managed.contains(id)) settings_.push_back({id.kind, *setting.path, setting.value});
-    if (setting.thread && held.contains(id)) {
+    if (setting.thread && journal.held.contains(id)) {
       threads_.push_back({id.kind, fmt::format("/proc/{}/status", *setting.thread),
                           fmt::format("Cpus_allowed_list:\t{}\n", setting.value)});
     }
@@ -84,16 +87,21 @@ bool Recheck::still_holds(const Root& root) const {
   const auto stays = [&](const Expected& thread) {
     return mentions(root.read(thread.path).value_or(""), thread.value);
   };
+  const auto is_readable = [&](const Expected& file) {
+    const auto text = root.read_with_deadline(file.path);
+    return text && value_from_file(*file.kind, *text, file.path);
+  };
   Snapshot fresh;
   read_irqbalance(root, irqbalance_pid_, fresh);
   return irqbalance_summary(fresh) == irqbalance_ && read_outline(root) == outline_ &&
-         std::ranges::all_of(settings_, holds) && std::ranges::all_of(threads_, stays);
+         std::ranges::all_of(settings_, holds) && std::ranges::all_of(threads_, stays) &&
+         std::ranges::none_of(unread_, is_readable);
 }
 
 bool Recheck::has_a_move_landed(const Root& root) const {
   return std::ranges::any_of(moving_, [&](const Expected& file) {
     const auto text = root.read(file.path);
-    return text && value_from_file(file.kind, *text) != file.value;
+    return text && value_from_file(*file.kind, *text) != file.value;
   });
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "fs/root.hpp"
+#include "model/journal_state.hpp"
 #include "model/snapshot.hpp"
 
 namespace nvmebalance {
@@ -17,8 +18,7 @@ class Recheck {
  public:
   Recheck() = default;
   // `outline` is from just before the snapshot, so that nothing slips between the two.
-  Recheck(const Snapshot& snapshot, std::string outline, const std::set<SettingId>& held,
-          const std::set<SettingId>& refused);
+  Recheck(const Snapshot& snapshot, std::string outline, const JournalState& journal);
 
   [[nodiscard]] std::size_t files() const { return settings_.size() + threads_.size(); }
   [[nodiscard]] bool still_holds(const Root& root) const;
@@ -27,14 +27,14 @@ class Recheck {
 
  private:
   struct Expected {
-    SettingKind kind{};
+    std::optional<SettingKind> kind;  // none for a file that is no setting
     std::string path, value;
   };
 
   std::string outline_;
   std::string irqbalance_;
   int irqbalance_pid_ = 0;
-  std::vector<Expected> settings_, threads_, moving_;
+  std::vector<Expected> settings_, threads_, moving_, unread_;
 };
 
 }  // namespace nvmebalance

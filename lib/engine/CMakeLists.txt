@@ -1,5 +1,10 @@
 nvmebalance_library(engine
   SOURCES
+    control_loop.cpp
+    engine.cpp
+    host_machine.cpp
+    one_shot.cpp
+    restore.cpp
     sampling_scheduler.cpp
     snapshot_cache.cpp
   PUBLIC nb_apply nb_observe nb_plan)

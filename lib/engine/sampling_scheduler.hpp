@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "base/allowance.hpp"
 #include "observe/observer.hpp"
@@ -8,14 +9,14 @@
 
 namespace nvmebalance {
 
-// Runs the observer as little as will do. Between full looks it only glances at the submitters, for a tenth of the
-// time or less, to learn whether the last look still holds.
+// Runs the observer as little as will do. Between full samples it takes short ones, of the submitters alone and for a
+// tenth of the time or less, to learn whether the last full sample still holds.
 class SamplingScheduler {
  public:
   enum class Need { Nothing, Figures, Decisions };
 
   // Samples for a decision come this fast.
-  static constexpr Duration close_interval{500};
+  static constexpr Duration decision_interval{500};
 
   explicit SamplingScheduler(std::unique_ptr<Observer> observer) : observer_{std::move(observer)} {}
 
@@ -24,18 +25,18 @@ class SamplingScheduler {
   // At the start of a pass. Returns whether `activity` is new.
   bool sample(const Snapshot& snapshot, Time now);
   // At its end: decides what to watch until the next.
-  void go_on(const Snapshot& snapshot, Need need, bool must_look, Time now);
+  void schedule(const Snapshot& snapshot, Need need, bool needs_full_sample, Time now);
   [[nodiscard]] Duration pause(Duration interval) const;
 
   [[nodiscard]] ActivitySource source() const { return observer_->source(); }
+  // The last full sample, and when it ended.
   [[nodiscard]] const Activity& activity() const { return activity_; }
-  [[nodiscard]] std::optional<Time> looked_at() const { return looked_at_; }
-  [[nodiscard]] bool is_looking() const { return attention_ == Attention::All; }
+  [[nodiscard]] std::optional<Time> sampled_at() const { return sampled_at_; }
+  [[nodiscard]] bool is_sampling_fully() const { return attention_ == Attention::All; }
 
  private:
   // Counters cost the same however they are read.
-  [[nodiscard]] bool can_glance() const { return source() == ActivitySource::Bpf; }
-
+  [[nodiscard]] bool has_short_samples() const { return source() == ActivitySource::Bpf; }
   // Without requests an attached program costs nothing, and attaching it again would.
   [[nodiscard]] bool is_quiet() const { return latest_rate_ < least_busy_rate; }
 
@@ -43,11 +44,11 @@ class SamplingScheduler {
   Activity activity_;
   Attention attention_ = Attention::All;
   Need need_ = Need::Decisions;
-  bool is_curious_ = false;
-  double latest_rate_ = 0;  // of all controllers, by the latest look or glance
-  std::optional<Time> looked_at_;
+  bool has_shifted_ = false;  // the latest sample was unlike the last full one
+  double latest_rate_ = 0;    // of all controllers, by the latest sample of either length
+  std::optional<Time> sampled_at_;
   Time sample_began_at_;
-  Allowance curiosity_{40, std::chrono::seconds{10}};  // for a load that never holds still
+  Allowance shifts_{40, std::chrono::seconds{10}};  // limits the full samples of a load that never holds still
 };
 
 }  // namespace nvmebalance

@@ -29,7 +29,7 @@ void SnapshotCache::note_read(const Snapshot& snapshot, const JournalState& jour
   expired_ = !root_.is_live() && snapshot.settings.size() <= most_settings_of_a_small_directory;
   checked_at_ = now;
   read_again_at_ = now + std::max(unread_for_each_setting * std::ssize(snapshot.settings), least_unread);
-  recheck_ = {snapshot, std::move(outline_), journal.settings(), journal.refused};
+  recheck_ = {snapshot, std::move(outline_), journal};
 
   std::map<std::string, Time> unsettled;
   const auto note = [&](const std::string& what) {

@@ -6,24 +6,23 @@
 
 #include "base/time.hpp"
 #include "discover/recheck.hpp"
-#include "history/reconcile.hpp"
+#include "model/journal_state.hpp"
 
 namespace nvmebalance {
 
-// Reading the machine is the dearest part of a pass. This tells when the last reading will no longer do.
+// Reading the machine is the most costly part of a pass. This tells when the last reading will no longer do.
 class SnapshotCache {
  public:
   explicit SnapshotCache(const Root& root) : root_{root} {}
 
-  void note_event() { expired_ = true; }
   // One before each reading, and one after it.
   void note_reading();
   void note_read(const Snapshot& snapshot, const JournalState& journal, Time now);
 
-  // Now and then this looks at the files that others can write.
+  // Every 10 to 25 s, this reads the files that others can write.
   [[nodiscard]] bool has_expired(Time now);
-  // It has, without a look.
-  [[nodiscard]] bool is_spent() const { return expired_; }
+  // A small directory sends no events and is cheap to read, so its snapshot is never kept.
+  [[nodiscard]] bool needs_polling() const { return expired_; }
   [[nodiscard]] bool has_a_move_landed() const { return recheck_.has_a_move_landed(root_); }
   // Something is half-way, and no event may tell when it is done.
   [[nodiscard]] bool is_settling(Time now) const;

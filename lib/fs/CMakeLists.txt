@@ -1,5 +1,7 @@
 nvmebalance_library(fs
   SOURCES
+    child_process.cpp
+    deadline_caller.cpp
     directory_root.cpp
     file_size.cpp
     links.cpp

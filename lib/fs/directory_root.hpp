@@ -3,6 +3,7 @@
 #include <string>
 
 #include "base/handle.hpp"
+#include "fs/deadline_caller.hpp"
 #include "fs/links.hpp"
 #include "fs/root.hpp"
 
@@ -26,6 +27,15 @@ class DirectoryRoot final : public Root {
   [[nodiscard]] Result<FileStatus> status(std::string_view path) const override;
   [[nodiscard]] Result<std::string> resolve(std::string_view path) const override;
   [[nodiscard]] Result<std::string> host_path(std::string_view path) const override;
+  [[nodiscard]] Result<std::string> call_with_deadline(const std::string& key, Call function,
+                                                       const std::string& argument) const override {
+    return caller_.call(*this, top_, key, function, argument);
+  }
+
+  // A child process in which this root still works.
+  [[nodiscard]] Result<ChildProcess> start_child(const ChildProcess::Serve& serve) const {
+    return ChildProcess::start(top_, serve);
+  }
 
  private:
   struct Opened {
@@ -48,6 +58,7 @@ class DirectoryRoot final : public Root {
   FileDescriptor top_;
   std::string directory_;  // without a closing slash
   bool live_ = false;
+  mutable DeadlineCaller caller_;  // readers take a const Root
 };
 
 }  // namespace nvmebalance

@@ -35,6 +35,16 @@ class Root {
     found = status(path);
     return read(path);
   }
+  // For a file whose reader may have to wait for I/O or for one of the kernel's big locks. Fails with `timed_out` then.
+  [[nodiscard]] virtual Result<std::string> read_with_deadline(const std::string& path) const {
+    return call_with_deadline(path, [](const Root& root, const std::string& file) { return root.read(file); }, path);
+  }
+  // The same for any function that may block. It may run in another process. `key` names what it would wait for.
+  using Call = Result<std::string> (*)(const Root& root, const std::string& argument);
+  [[nodiscard]] virtual Result<std::string> call_with_deadline(const std::string& /*key*/, Call function,
+                                                               const std::string& argument) const {
+    return function(*this, argument);
+  }
   // The names in a directory, sorted.
   [[nodiscard]] virtual Result<std::vector<std::string>> list(std::string_view path) const = 0;
   [[nodiscard]] virtual Result<FileStatus> status(std::string_view path) const = 0;

@@ -4,5 +4,8 @@ nvmebalance_library(history
     guard.cpp
     load_sample.cpp
     pacing.cpp
+    presence.cpp
     reconcile.cpp
-  PUBLIC nb_model)
+    renames.cpp
+    shared_list.cpp
+  PUBLIC nb_levers)

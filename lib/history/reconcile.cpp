@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/text.hpp"
 #include "history/bans.hpp"
+#include "history/presence.hpp"
+#include "history/renames.hpp"
+#include "history/shared_list.hpp"
+#include "levers/driver.hpp"
 
 namespace nvmebalance {
 namespace {
@@ -12,201 +15,134 @@ namespace {
 // Without a ban, a person looks like irqbalance. Whichever it is, a fight that goes on helps nobody.
 constexpr unsigned most_times_overruled = 3;
 
-// A snapshot that lacks something for want of memory or descriptors does not show that it has gone.
-bool was_starved(const Snapshot& snapshot) {
-  return std::ranges::any_of(snapshot.warnings, [](const Error& warning) {
-    return warning.code == std::errc::not_enough_memory || warning.code == std::errc::too_many_files_open ||
-           warning.code == std::errc::too_many_files_open_in_system;
-  });
-}
-
-bool controller_still_has(const SettingId& id, const Snapshot& snapshot) {
-  const Controller* controller = snapshot.controller_of(id);
-  if (controller == nullptr || controller->name.empty()) return false;
-  if (!controller->is_live()) return true;
-  if (id.kind == SettingKind::RqAffinity) {
-    return std::ranges::any_of(controller->disks, [&](const Disk& disk) { return disk.name.ends_with(id.item); });
-  }
-  return std::ranges::any_of(controller->queues, [&](const Queue& queue) {
-    if (number_after(id.item, "q") != number(queue.id)) return false;
-    // A vector that now goes by another queue's name was made anew.
-    return !queue.vector || !queue.vector->affinity || queue.vector->affinity->item == id.item;
-  });
-}
-
-bool nic_still_has(const SettingId& id, const Snapshot& snapshot, bool write_pending) {
-  const auto nic = snapshot.nics.find(id.device);
-  if (nic == snapshot.nics.end()) return false;
-  const auto& queues = nic->second.receive_queues;
-  if (const auto queue = number_after(id.item, "rx-")) return *queue < queues.size();
-  if (id.kind == SettingKind::Xps) return write_pending;  // which keeps it from being read
-  // A NIC that is down has no handlers, but its driver may keep the IRQs, and with them our masks.
-  const auto& vectors = nic->second.vectors;
-  return vectors.empty() || std::ranges::any_of(vectors, [](const NicVector& entry) { return !entry.vector.affinity; });
-}
-
-// As opposed to being out of reach for now.
-bool has_vanished(const SettingId& id, const Snapshot& snapshot, bool write_pending) {
-  if (snapshot.settings.contains(id) || was_starved(snapshot)) return false;
-  switch (id.kind) {
-    case SettingKind::IrqbalanceBan: return !snapshot.irqbalance.running;
-    case SettingKind::IrqAffinity:
-    case SettingKind::ThreadAffinity:
-    case SettingKind::RqAffinity:
-    case SettingKind::IoCpu: return !controller_still_has(id, snapshot);
-    case SettingKind::NicIrqAffinity:
-    case SettingKind::RfsFlows:
-    case SettingKind::Rps:
-    case SettingKind::Xps: return !nic_still_has(id, snapshot, write_pending);
-    case SettingKind::WorkqueueScope:
-    case SettingKind::WorkqueueStrict:
-    case SettingKind::WorkqueueCpus:
-    case SettingKind::CpuAffinityList:
-    case SettingKind::RfsTable: break;
-  }
-  return !write_pending;
-}
-
-bool was_made_anew(const JournalEntry& holding, const Setting& setting) {
-  return holding.incarnation != 0 && setting.incarnation != 0 && holding.incarnation != setting.incarnation;
-}
-
-bool intended_write_landed(const SettingId& id, const JournalEntry& holding, const Setting& setting) {
-  if (!holding.intended) return false;
-  if (setting.value == *holding.intended) return true;
-  // From these masks the kernel drops the CPUs that it will not use.
-  const bool trims = id.kind == SettingKind::Rps || id.kind == SettingKind::Xps ||
-                     id.kind == SettingKind::WorkqueueCpus || id.kind == SettingKind::ThreadAffinity;
-  return trims && setting.value != holding.written && !setting.cpus().empty() &&
-         CpuSet::list_or_empty(*holding.intended).covers(setting.cpus());
-}
-
-bool hotplug_explains(const SettingId& id, const JournalEntry& holding, const Setting& setting, const CpuSet& online,
-                      const Disturbances& disturbances) {
-  const CpuSet& hotplugged = disturbances.hotplugged;
-  // Some NIC drivers lay out all their queues afresh whenever any CPU comes or goes.
-  if ((id.kind == SettingKind::NicIrqAffinity || id.kind == SettingKind::Xps) && !hotplugged.empty()) return true;
-  if (!is_interrupt_affinity(id.kind)) return false;
-  const CpuSet written = CpuSet::list_or_empty(holding.written);
-  const CpuSet steady = online - hotplugged;
-  const CpuSet present = setting.cpus();
-  if (!written.intersects(steady)) return true;
-  if (!steady.covers(written) && (present & steady) == (written & steady)) return true;
-  if (disturbances.is_complete) return false;
-  // Even if nobody saw our CPU go, the kernel leaves its mark: a mask of all the others.
-  return written.size() == 1 && present.size() > 1 && !present.intersects(written) && present.covers(steady - written);
-}
-
-// The kernel puts an IRQ thread where its interrupt fires, each time that the interrupt moves.
-bool thread_followed_its_irq(const SettingId& id, const Setting& thread, const Snapshot& snapshot) {
-  if (id.kind != SettingKind::ThreadAffinity) return false;
-  for (const Controller& controller : snapshot.controllers) {
-    for (const Queue& queue : controller.queues) {
-      if (!queue.vector || queue.vector->thread != id) continue;
-      if (thread.cpus() == queue.vector->effective) return true;
-      return queue.vector->affinity && snapshot.settings.at(*queue.vector->affinity).value == thread.value;
-    }
-  }
-  return false;
-}
-
+enum class EntryState { Unknown, Absent, Landed, Unwritten, Ours, Reset, Displaced, Overruled, Tuned };
 enum class Fate { Kept, Dropped, Yielded };
 
-Fate review_bans(const SettingId& id, JournalEntry& holding, const Snapshot& snapshot) {
-  const auto list = snapshot.settings.find(id);
-  if (list == snapshot.settings.end()) {
-    const bool same_process = std::cmp_equal(holding.incarnation, snapshot.irqbalance.pid);
-    return same_process || was_starved(snapshot) ? Fate::Kept : Fate::Dropped;
-  }
-  const auto ours = reconcile_bans(holding, list->second.value);
-  if (!ours || was_made_anew(holding, list->second)) return Fate::Dropped;
-  holding = *ours;
-  return Fate::Kept;
+bool has_landed(const Kind& kind, const JournalEntry& entry, const Setting& setting) {
+  if (!entry.intended) return false;
+  if (setting.value == *entry.intended) return true;
+  return kind.is_trimmed && setting.value != entry.written && !setting.cpus().empty() &&
+         CpuSet::list_or_empty(*entry.intended).covers(setting.cpus());
 }
 
-struct BanLists {
-  std::set<IrqId> in_force, sent;
+class Reconciler {
+ public:
+  Reconciler(const Snapshot& snapshot, const Disturbances& disturbances, const JournalState& journal)
+      : snapshot_{snapshot}, disturbances_{disturbances}, exposure_{snapshot, journal} {}
+
+  Fate update(const SettingId& id, JournalEntry& entry) const {
+    using enum EntryState;
+    const EntryState state = state_of(id, entry);
+    if (state == Absent || state == Reset) return Fate::Dropped;
+    if (state == Tuned || is_fought_over(id, entry, state)) return Fate::Yielded;
+    if (state == Unknown) {
+      // Some drivers set their vectors' masks as the NIC comes up.
+      entry.exposed |= kind_of(id.kind).on_hotplug == OnHotplug::DriverRewrites && !snapshot_.unread.contains(id);
+      return Fate::Kept;
+    }
+    entry.exposed = exposure_.is_exposed(id);
+    entry.overruled = exposure_.stays_exposed(id) ? entry.overruled + (state == Overruled ? 1 : 0) : 0;
+    if (state == Ours) return Fate::Kept;
+    entry.written = snapshot_.settings.at(id).value;
+    entry.intended.reset();
+    return (state == Landed || state == Unwritten) && entry.written == entry.original ? Fate::Dropped : Fate::Kept;
+  }
+
+ private:
+  [[nodiscard]] EntryState state_of(const SettingId& id, const JournalEntry& entry) const {
+    using enum EntryState;
+    if (const Presence presence = presence_of(id, entry.incarnation, snapshot_); presence != Presence::Present) {
+      return presence == Presence::Absent ? Absent : Unknown;
+    }
+    const Kind kind = kind_of(id.kind);
+    const Setting& setting = snapshot_.settings.at(id);
+    if (has_landed(kind, entry, setting)) return Landed;
+    // A write that may block can land after the process that began it has gone.
+    if (setting.value == entry.written) return entry.intended && !kind.may_block ? Unwritten : Ours;
+
+    // A reset counts only now, since word of it can reach us after we have placed the new vectors.
+    const Driver::Cause cause = driver_of(id.kind).cause_of_change(id, entry, snapshot_, disturbances_);
+    if (cause == Driver::Cause::Reset) return Reset;
+    if (cause == Driver::Cause::Kernel) return Displaced;
+    if (kind.on_hotplug == OnHotplug::DriverRewrites && !disturbances_.hotplugged.empty()) return Displaced;
+    // irqbalance may have struck between the last reading and a ban that is in force by now.
+    return entry.exposed || exposure_.is_exposed(id) ? Overruled : Tuned;
+  }
+
+  [[nodiscard]] bool is_fought_over(const SettingId& id, const JournalEntry& entry, EntryState state) const {
+    return state == EntryState::Overruled && exposure_.stays_exposed(id) && entry.overruled + 1 >= most_times_overruled;
+  }
+
+  const Snapshot& snapshot_;
+  const Disturbances& disturbances_;
+  Exposure exposure_;
 };
 
-BanLists ban_lists(const Snapshot& snapshot, const JournalState& journal) {
-  return {bans_in_force(snapshot, journal), bans_sent(snapshot, journal)};
+void reconcile_shared_lists(JournalState& journal, const Snapshot& snapshot) {
+  for (auto held = journal.held.begin(); held != journal.held.end();) {
+    auto& [id, entry] = *held;
+    bool is_kept = true;
+    if (kind_of(id.kind).undo == Undo::SharedList) {
+      const Presence presence = presence_of(id, entry.incarnation, snapshot);
+      const auto ours =
+          presence == Presence::Present ? reconcile_list(entry, snapshot.settings.at(id).value) : std::nullopt;
+      if (ours) entry = *ours;
+      is_kept = ours || presence == Presence::Unknown;
+    }
+    held = is_kept ? std::next(held) : journal.held.erase(held);
+  }
 }
 
-Fate review_holding(const SettingId& id, JournalEntry& holding, const Snapshot& snapshot,
-                    const Disturbances& disturbances, const BanLists& bans) {
-  const auto found = snapshot.settings.find(id);
-  if (found == snapshot.settings.end()) {
-    holding.exposed |= id.kind == SettingKind::NicIrqAffinity;  // some drivers set masks as the NIC comes up
-    return has_vanished(id, snapshot, holding.intended.has_value()) ? Fate::Dropped : Fate::Kept;
-  }
-  const Setting& setting = found->second;
-  if (was_made_anew(holding, setting)) return Fate::Dropped;
-
-  // irqbalance may have struck between our last look and a ban that is in force by now.
-  const bool was_exposed = std::exchange(holding.exposed, irqbalance_may_move(id, snapshot, bans.in_force));
-  const bool has_no_ban = irqbalance_may_move(id, snapshot, bans.sent);
-  if (!has_no_ban) holding.overruled = 0;
-
-  const bool landed = intended_write_landed(id, holding, setting);
-  if (landed || setting.value == holding.written) {
-    // A write of any other kind may be stuck in the kernel, to land after the process that began it has gone.
-    if (holding.intended && (landed || is_interrupt_affinity(id.kind))) {
-      if (setting.value == holding.original) return Fate::Dropped;
-      holding.intended.reset();
-      holding.written = setting.value;
+// A refusal is about one vector. A yield outlasts a reset, so it has its setting's latest incarnation.
+void forget_what_has_gone(JournalState& journal, const Snapshot& snapshot) {
+  std::erase_if(journal.refused,
+                [&](const auto& fact) { return presence_of(fact.first, fact.second, snapshot) == Presence::Absent; });
+  std::erase_if(journal.yielded,
+                [&](const auto& fact) { return presence_of(fact.first, 0, snapshot) == Presence::Absent; });
+  for (Incarnations* facts : {&journal.refused, &journal.yielded}) {
+    for (auto& [id, incarnation] : *facts) {
+      const auto setting = snapshot.settings.find(id);
+      if (setting != snapshot.settings.end() && setting->second.incarnation != 0)
+        incarnation = setting->second.incarnation;
     }
-    return Fate::Kept;
   }
-
-  // Only now, since word of a reset can reach us after we have placed the new vectors.
-  const bool wiped_by_reset = id.kind == SettingKind::IrqAffinity || id.kind == SettingKind::ThreadAffinity;
-  if (wiped_by_reset && disturbances.reset.contains(id.device)) return Fate::Dropped;
-
-  const bool explained = thread_followed_its_irq(id, setting, snapshot) ||
-                         hotplug_explains(id, holding, setting, snapshot.processors.online, disturbances);
-  if (!explained) {
-    if (!was_exposed && !holding.exposed) return Fate::Yielded;
-    if (has_no_ban && ++holding.overruled >= most_times_overruled) return Fate::Yielded;
-  }
-  holding.written = setting.value;
-  holding.intended.reset();
-  return Fate::Kept;
 }
 
 }  // namespace
 
-std::set<SettingId> JournalState::settings() const {
-  std::set<SettingId> all = yielded;
-  for (const auto& [id, holding] : held) all.insert(id);
-  return all;
-}
-
-bool others_use_rfs(const Snapshot& snapshot, const JournalState& journal) {
-  return std::ranges::any_of(snapshot.rfs_queues, [&](const SettingId& id) { return !journal.held.contains(id); });
+bool is_relied_on_by_others(const SettingId& id, const Snapshot& snapshot, const JournalState& journal) {
+  const auto setting = snapshot.settings.find(id);
+  return setting != snapshot.settings.end() &&
+         std::ranges::any_of(setting->second.dependents,
+                             [&](const SettingId& other) { return !journal.held.contains(other); });
 }
 
 Reconciliation reconcile(JournalState journal, const Snapshot& snapshot, const Disturbances& disturbances) {
+  follow_renames(journal, snapshot);
+  // The lists come first, since they say which settings are exposed.
+  reconcile_shared_lists(journal, snapshot);
+
   std::vector<SettingId> newly_yielded;
-  BanLists bans = ban_lists(snapshot, journal);
-  for (auto entry = journal.held.begin(); entry != journal.held.end();) {
-    const SettingId id = entry->first;
-    const bool is_ban_list = id.kind == SettingKind::IrqbalanceBan;
-    const Fate fate = is_ban_list ? review_bans(id, entry->second, snapshot)
-                                  : review_holding(id, entry->second, snapshot, disturbances, bans);
+  const auto yield = [&](const SettingId& id) {
+    if (journal.yielded.emplace(id, 0).second) newly_yielded.push_back(id);
+  };
+  const Reconciler reconciler{snapshot, disturbances, journal};
+  for (auto held = journal.held.begin(); held != journal.held.end();) {
+    auto& [id, entry] = *held;
+    const Fate fate = kind_of(id.kind).undo == Undo::SharedList ? Fate::Kept : reconciler.update(id, entry);
     // It is both held and yielded if we died while taking it back.
-    if (fate == Fate::Kept && !entry->second.intended) journal.yielded.erase(id);
-    if (fate == Fate::Yielded && journal.yielded.insert(id).second) newly_yielded.push_back(id);
-    entry = fate == Fate::Kept ? std::next(entry) : journal.held.erase(entry);
-    if (is_ban_list) bans = ban_lists(snapshot, journal);  // it sorts before the vectors
+    if (fate == Fate::Kept && !entry.intended) journal.yielded.erase(id);
+    if (fate == Fate::Yielded) yield(id);
+    held = fate == Fate::Kept ? std::next(held) : journal.held.erase(held);
   }
-  // They may have written the very size that we did, and handing the table back would switch off their RFS too.
-  if (const auto& table = snapshot.rfs_table;
-      table && others_use_rfs(snapshot, journal) && journal.held.erase(*table)) {
-    if (journal.yielded.insert(*table).second) newly_yielded.push_back(*table);
+  for (auto held = journal.held.begin(); held != journal.held.end();) {
+    const bool is_theirs = is_relied_on_by_others(held->first, snapshot, journal);
+    if (is_theirs) yield(held->first);
+    held = is_theirs ? journal.held.erase(held) : std::next(held);
   }
-  const auto vanished = [&](const SettingId& id) { return has_vanished(id, snapshot, false); };
-  std::erase_if(journal.yielded, vanished);
-  std::erase_if(journal.refused, vanished);
+
+  forget_what_has_gone(journal, snapshot);
+  note_interfaces(journal, snapshot);
   return {std::move(journal), std::move(newly_yielded)};
 }
 

@@ -1,7 +1,9 @@
 nvmebalance_library(model
   SOURCES
     activity.cpp
+    change.cpp
     irq_list.cpp
+    kind.cpp
     processors.cpp
     reason.cpp
     setting.cpp

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "model/reason.hpp"
-#include "model/setting.hpp"
+#include "model/snapshot.hpp"
 
 namespace nvmebalance {
 
@@ -17,20 +17,30 @@ struct Change {
   bool operator==(const Change&) const = default;
 };
 
+// Sorts changes into the order of writing: hand-backs by descending phase, then the rest by ascending phase.
+[[nodiscard]] inline int write_order(const Change& change) {
+  const auto phase = static_cast<int>(kind_of(change.setting.kind).phase);
+  return change.reason == Reason::HandBack ? -1 - phase : phase;
+}
+
+// The value that brings the work back to where it was before the change. For a vector that is the CPU that it fired
+// on: given its wide mask again, it would stay where we put it.
+[[nodiscard]] std::string value_to_undo(const Snapshot& snapshot, const Change& change);
+
 struct Outcome {
   enum class Status {
     Written,
     Refused,       // the kernel manages it: remembered, and no error
     Stale,         // the value or its owner is no longer as planned, so nothing was written: read the machine again
     NoFreeVector,  // that CPU is full: plan again without it
-    Busy,          // the kernel asks us to try later
+    Busy,          // it cannot be written just now: try later
     Blocked,       // the write has not returned yet
     Failed,
   };
 
   Change change;
   Status status{};
-  std::optional<Error> error;  // for all but Written
+  std::optional<Error> error;  // for Written, only if a part of the effect is missing
 };
 
 }  // namespace nvmebalance

@@ -4,39 +4,13 @@
 #include <array>
 
 #include "base/text.hpp"
+#include "model/irq_list.hpp"
 
 namespace nvmebalance {
 namespace {
 
-enum class Spelling { Verbatim, CpuList, CpuMask, Number, Word, CpuOrUnbound };
-
-struct KindTraits {
-  SettingKind kind;
-  std::string_view name;
-  Spelling spelling;
-};
-
-constexpr auto kind_traits = std::to_array<KindTraits>({
-    {SettingKind::IrqbalanceBan, "irqbalance-ban", Spelling::Verbatim},
-    {SettingKind::IrqAffinity, "irq-affinity", Spelling::CpuList},
-    {SettingKind::ThreadAffinity, "thread-affinity", Spelling::CpuList},
-    {SettingKind::RqAffinity, "rq-affinity", Spelling::Number},
-    {SettingKind::WorkqueueScope, "workqueue-scope", Spelling::Word},
-    {SettingKind::WorkqueueStrict, "workqueue-strict", Spelling::Number},
-    {SettingKind::WorkqueueCpus, "workqueue-cpumask", Spelling::CpuMask},
-    {SettingKind::IoCpu, "io-cpu", Spelling::CpuOrUnbound},
-    {SettingKind::CpuAffinityList, "cpu-affinity-list", Spelling::CpuList},
-    {SettingKind::NicIrqAffinity, "nic-irq-affinity", Spelling::CpuList},
-    {SettingKind::RfsTable, "rfs-table", Spelling::Number},
-    {SettingKind::RfsFlows, "rfs-flows", Spelling::Number},
-    {SettingKind::Rps, "rps", Spelling::CpuMask},
-    {SettingKind::Xps, "xps", Spelling::CpuMask},
-});
-
-const KindTraits& traits_of(SettingKind kind) { return *std::ranges::find(kind_traits, kind, &KindTraits::kind); }
-
 Spelling spelling_of(SettingKind kind, std::string_view path) {
-  return path.ends_with("/smp_affinity") ? Spelling::CpuMask : traits_of(kind).spelling;
+  return path.ends_with("/smp_affinity") ? Spelling::CpuMask : kind_of(kind).spelling;
 }
 
 Result<std::string> canonical_number(std::string_view text) {
@@ -54,13 +28,13 @@ Result<std::string> first_word(std::string_view text) {
 
 }  // namespace
 
-std::string_view name_of(SettingKind kind) {
-  return static_cast<std::size_t>(kind) < kind_traits.size() ? traits_of(kind).name : "";
+std::string label_of(const SettingId& id) {
+  return printable(trim(std::string{name_of(id.kind)} + " of " + id.device + ' ' + id.item));
 }
 
-std::optional<SettingKind> setting_kind_named(std::string_view name) {
-  const auto* const found = std::ranges::find(kind_traits, name, &KindTraits::name);
-  return found == kind_traits.end() ? std::nullopt : std::optional{found->kind};
+bool is_value_of(SettingKind kind, const std::string& value) {
+  if (value.empty() && is_interrupt_affinity(kind)) return false;
+  return value_from_file(kind, value_to_file(kind, value)) == value;
 }
 
 CpuSet Setting::cpus() const { return CpuSet::list_or_empty(value); }
@@ -73,9 +47,10 @@ Result<std::string> value_from_file(SettingKind kind, std::string_view text, std
     case Spelling::Number: return canonical_number(text);
     case Spelling::Word: return first_word(text);
     case Spelling::CpuOrUnbound: return text == "-1" || text == "unbound" ? "unbound" : canonical_number(text);
-    case Spelling::Verbatim: break;
+    case Spelling::IrqList: break;
   }
-  return std::string{text};
+  if (const auto irqs = parse_irq_list(text)) return irq_list(*irqs);
+  return failure("", quote(text) + " is not a list of IRQs");
 }
 
 std::string value_to_file(SettingKind kind, std::string_view value, std::string_view path) {

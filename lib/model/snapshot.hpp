@@ -112,8 +112,9 @@ struct ReceiveQueue {
 // An interface with none below it.
 struct Nic {
   std::string name;
-  std::string pci_address;  // empty if it is not a PCI device
-  std::string state;        // "up", "down", ...; empty if the files do not say
+  std::uint64_t incarnation = 0;  // the inode of its directory, which a rename keeps; 0 if unknown
+  std::string pci_address;        // empty if it is not a PCI device
+  std::string state;              // "up", "down", ...; empty if the files do not say
   std::optional<int> reported_node;
   std::optional<NodeId> irq_node;  // what /proc/irq says of its movable vectors: a hint only
   bool is_loopback = false;
@@ -147,14 +148,17 @@ struct Snapshot {
   std::map<std::string, Nic> nics;      // those that carry NVMe-TCP, or that we were asked to read
   TcpWorkers tcp_workers;
   std::optional<SettingId> rfs_table;
-  std::set<SettingId> rfs_queues;   // those with RFS switched on; of a NIC that is not in `nics`, only its first
   bool forced_irq_threads = false;  // threadirqs or PREEMPT_RT, where rq_affinity does nothing
   bool fixed_irq_threads = false;   // the kernel refuses to move IRQ threads, as it does from 6.19
   // Before 6.5, a queue with one CPU ends its requests wherever its handler runs, whatever rq_affinity says.
   bool lone_cpu_queues_end_inline = false;
   Irqbalance irqbalance;
   Settings settings;
-  std::vector<Error> warnings;  // at most one for each device
+  // A setting that is not in `settings` has gone, unless one of these three says that it may only be out of sight.
+  std::map<SettingId, std::string> unread;  // with the file whose read failed; empty if it was not tried
+  std::set<Owner> partly_read;              // a read failed on the way to some setting of such an owner
+  bool in_other_network_namespace = false;  // so the interfaces that we see need not be the host's
+  std::vector<Error> warnings;              // at most one for each device
 
   // Null for a setting of a NIC or of the host, and if its controller has gone.
   [[nodiscard]] const Controller* controller_of(const SettingId& id) const {

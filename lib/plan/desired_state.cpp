@@ -58,13 +58,13 @@ std::optional<bool> DesiredState::is_managed(const Vector& vector) const {
 }
 
 void DesiredState::want(const std::optional<SettingId>& id, std::string value, Reason reason, const Views& served) {
-  if (!may_change(id)) return;
+  if (!may_change(id) || context_.history.lapsed.contains(*id)) return;
   if (vetoes_.contains(*id) && !is_correction(reason)) return keep(id);
   slots_.at(*id).wanted = {std::move(value), reason, served};
 }
 
 void DesiredState::keep(const std::optional<SettingId>& id) {
-  if (id && held(*id)) slots_.at(*id).is_kept = true;
+  if (id && held(*id) && !context_.history.lapsed.contains(*id)) slots_.at(*id).is_kept = true;
 }
 
 bool DesiredState::is_claimed(const SettingId& id) const { return slot(id).wanted || slot(id).is_kept; }
@@ -81,8 +81,7 @@ const std::string& DesiredState::planned(const std::optional<SettingId>& id) con
 const std::string& DesiredState::planned(const SettingId& id, const Slot& slot) const {
   if (!slot.setting) return absent_;
   if (slot.wanted) return slot.wanted->value;
-  // The kernel never takes an io_cpu back.
-  const bool goes_back = slot.held && !slot.is_kept && id.kind != SettingKind::IoCpu;
+  const bool goes_back = slot.held && !slot.is_kept && kind_of(id.kind).undo != Undo::Never;
   return goes_back ? slot.held->original : slot.setting->value;
 }
 
@@ -105,7 +104,8 @@ std::vector<Change> DesiredState::changes() const {
   }
   // As a person counts: q2 before q10.
   std::ranges::stable_sort(changes, {}, [](const Change& change) {
-    return std::tuple{change.setting.kind, std::string_view{change.setting.device}, change.setting.item.size()};
+    return std::tuple{write_order(change), change.setting.kind, std::string_view{change.setting.device},
+                      change.setting.item.size()};
   });
   return changes;
 }

@@ -47,12 +47,4 @@ bool needs_samples(const History& history, const Plan& plan, Time now) {
   return history.guard.is_judging() || (!plan.withheld.empty() && history.pacing.awaits_any(now));
 }
 
-std::string value_to_undo(const Snapshot& snapshot, const Change& change) {
-  CpuSet at;
-  for_each_vector(snapshot, [&](const Vector& vector) {
-    if (vector.affinity == change.setting) at = vector.effective & CpuSet::list_or_empty(change.from);
-  });
-  return at.empty() ? change.from : at.list();
-}
-
 }  // namespace nvmebalance

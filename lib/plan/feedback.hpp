@@ -15,8 +15,4 @@ void learn_from_write(History& history, const Snapshot& snapshot, const Change& 
 // A change has yet to last, or a move to be judged. Both take sample after sample.
 [[nodiscard]] bool needs_samples(const History& history, const Plan& plan, Time now);
 
-// The value that brings the work back to where it was before the change. For a vector that is the CPU that it fired
-// on: given its wide mask again, it would stay where we put it.
-[[nodiscard]] std::string value_to_undo(const Snapshot& snapshot, const Change& change);
-
 }  // namespace nvmebalance

@@ -24,10 +24,9 @@ std::string remark_on(const Entry& entry) {
   if (entry.outcome == nullptr || entry.is(Outcome::Status::Written)) {
     return std::string{explanation_of(entry.change->reason)};
   }
-  // Only the error tells why a thread was refused.
+  // Without a system error, a refusal is our own, and only its text tells why.
   const auto& error = entry.outcome->error;
-  if (error && (entry.is(Outcome::Status::Failed) ||
-                (entry.is(Outcome::Status::Refused) && entry.change->setting.kind == SettingKind::ThreadAffinity)))
+  if (error && (entry.is(Outcome::Status::Failed) || (entry.is(Outcome::Status::Refused) && !error->code)))
     return error->cause;
   return std::string{status_explanation(*entry.outcome)};
 }

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/text.hpp"
+#include "levers/driver.hpp"
 #include "report/phrases.hpp"
 
 namespace nvmebalance {
@@ -40,13 +41,12 @@ std::string_view status_name(Outcome::Status status) {
 }
 
 std::string_view status_explanation(const Outcome& outcome) {
-  const bool is_thread = outcome.change.setting.kind == SettingKind::ThreadAffinity;
   switch (outcome.status) {
     case Outcome::Status::Written: return "done";
-    case Outcome::Status::Refused: return is_thread ? "the thread may not be moved" : "the kernel manages it";
+    case Outcome::Status::Refused: return driver_of(outcome.change.setting.kind).refusal();
     case Outcome::Status::Stale: return "it changed after it was read";
     case Outcome::Status::NoFreeVector: return "that CPU has no free vector";
-    case Outcome::Status::Busy: return "the kernel asks to try later";
+    case Outcome::Status::Busy: return "it cannot be written just now";
     case Outcome::Status::Blocked: return "the write has not returned yet";
     case Outcome::Status::Failed: return "the write failed";
   }
@@ -55,17 +55,10 @@ std::string_view status_explanation(const Outcome& outcome) {
 
 std::string subject_of(const Change& change) {
   const SettingId& setting = change.setting;
-  switch (setting.kind) {
-    case SettingKind::IrqAffinity:
-    case SettingKind::ThreadAffinity:
-    case SettingKind::RqAffinity:
-    case SettingKind::IoCpu: return change.controller.empty() ? phrase({setting.device, setting.item}) : setting.item;
-    case SettingKind::NicIrqAffinity:
-    case SettingKind::RfsFlows:
-    case SettingKind::Rps:
-    case SettingKind::Xps: return phrase({setting.device, setting.item});
-    default: return {};
-  }
+  const Owner owner = kind_of(setting.kind).owner;
+  if (owner == Owner::Host) return {};
+  return owner == Owner::Controller && !change.controller.empty() ? setting.item
+                                                                  : phrase({setting.device, setting.item});
 }
 
 std::string_view value_or_none(const std::string& value) { return value.empty() ? "none" : std::string_view{value}; }
@@ -82,7 +75,8 @@ std::string describe(const Change& change) {
 
 std::string describe(const Outcome& outcome) {
   std::string line = describe(outcome.change);
-  if (outcome.status == Outcome::Status::Written) return line;
+  if (outcome.status == Outcome::Status::Written)
+    return outcome.error ? line + "; " + printable(outcome.error->cause) : line;
   line += fmt::format("; {}", report::status_explanation(outcome));
   return outcome.error ? line + ": " + printable(outcome.error->message()) : line;
 }

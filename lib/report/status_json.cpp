@@ -64,7 +64,7 @@ std::string to_status_json(const Report& report, const DaemonState& state, Statu
   document["moves"] = Json::array();
   for (const PastWrite& write : state.writes) document["moves"].push_back(report::write_json(write, state));
   document["yielded"] = Json::array();
-  for (const SettingId& id : state.journal.yielded)
+  for (const auto& [id, incarnation] : state.journal.yielded)
     document["yielded"].push_back(report::yield_json(id, report.snapshot));
   return report::printed(document);
 }

@@ -10,6 +10,7 @@
 #include "base/text.hpp"
 #include "discover/read.hpp"
 #include "examples/fake_host.hpp"
+#include "history/reconcile.hpp"
 #include "plan/plan.hpp"
 #include "support/temporary_directory.hpp"
 #include "support/unpack.hpp"
@@ -30,8 +31,6 @@ enum class Step { Open, Read, Write, Written, WriteJournal, Rename, Renamed };
 class FaultySystem final : public SystemCalls {
  public:
   std::function<int(Step, std::string_view)> fault = [](Step, std::string_view) { return 0; };
-  std::function<void()> on_sleep = [] {};
-  bool root_user = true;
 
   void fail(Step at, int error) {
     fault = [=](Step step, std::string_view) { return step == at ? error : 0; };
@@ -62,8 +61,6 @@ class FaultySystem final : public SystemCalls {
     fault(Step::Renamed, to);
     return error;
   }
-  bool is_root() override { return root_user; }
-  void sleep(Duration) override { on_sleep(); }
 };
 
 struct Wish {
@@ -93,8 +90,9 @@ struct Bench {
     look();
   }
   void look() {
-    const auto blocked = writer->blocked();
-    snapshot = read_snapshot(root, {.held = writer->journal().settings(), .blocked = blocked});
+    const JournalState& journal = writer->journal();
+    snapshot = read_snapshot(
+        root, {.held = journal.settings(), .interfaces = journal.interfaces, .blocked = writer->blocked()});
     std::ignore = writer->adopt(reconcile(writer->journal(), snapshot).journal);
   }
 
@@ -113,7 +111,7 @@ struct Bench {
   }
   std::vector<Status> restore() {
     look();
-    return statuses(writer->restore(snapshot));
+    return statuses(writer->apply(snapshot, hand_backs(writer->journal(), snapshot)));
   }
 
   std::string value(const SettingId& id) const { return read_snapshot(root).settings.at(id).value; }
@@ -130,8 +128,10 @@ struct Bench {
  private:
   std::vector<Status> statuses(std::vector<Outcome> latest) {
     outcomes = std::move(latest);
-    while (waits_for_writes && !writer->blocked().empty()) std::this_thread::sleep_for(Duration{1});
-    for (const Outcome& late : writer->finished()) *std::ranges::find(outcomes, late.change, &Outcome::change) = late;
+    for (const Outcome& late :
+         writer->finished(waits_for_writes ? Time::clock::now() + std::chrono::minutes{1} : Time{})) {
+      *std::ranges::find(outcomes, late.change, &Outcome::change) = late;
+    }
     std::vector<Status> all;
     all.reserve(outcomes.size());
     for (const Outcome& outcome : outcomes) all.push_back(outcome.status);

@@ -79,7 +79,7 @@ TEST(Irqbalance, NoneOfThreeHundredVectorsIsLostInSilence) {
   EXPECT_EQ(irqbalance.state().bans, "30");
 }
 
-TEST(Irqbalance, DeafIsNotTheSameAsNoBans) {
+TEST(Irqbalance, UnresponsiveIsNotTheSameAsNoBans) {
   Bench bench;
   MockIrqbalance irqbalance{bench.directory, 100, "42"};
   irqbalance.set(&MockState::banned_cpus, "00000030");
@@ -99,16 +99,19 @@ TEST(Irqbalance, DeafIsNotTheSameAsNoBans) {
   EXPECT_EQ(irqbalance.state().broken_pipes, 0U);
 }
 
-TEST(Irqbalance, RestoreOutwaitsItsDeafnessAndWithdrawsAnUnconfirmedBan) {
+TEST(Irqbalance, ABanThatIsConfirmedLateIsStillWithdrawn) {
   Bench bench;
   MockIrqbalance irqbalance{bench.directory, 100, "30"};
-  irqbalance.set(&MockState::deaf_after_ban, true);
-  EXPECT_EQ(bench.change(ban_list, "30,42", keep), Status::Busy);
-  EXPECT_THAT(bench.restore(), testing::ElementsAre(Status::Busy));
+  irqbalance.set(&MockState::unresponsive_after_ban, true);
+  bench.waits_for_writes = false;
+  EXPECT_EQ(bench.change(ban_list, "30,42", keep), Status::Blocked);
+  while (irqbalance.state().ban_commands == 0) std::this_thread::yield();
 
   bench.restart();
-  irqbalance.set(&MockState::deaf_after_ban, true);
-  bench.system->on_sleep = [&] { irqbalance.wake(); };
+  EXPECT_THAT(bench.restore(), testing::ElementsAre(Status::Busy));
+  irqbalance.wake();
+  while (!bench.snapshot.irqbalance.bans) bench.look();
+  bench.waits_for_writes = true;
   EXPECT_THAT(bench.restore(), testing::ElementsAre(Status::Written));
   EXPECT_EQ(irqbalance.state().bans, "30");
   EXPECT_EQ(bench.journal(), JournalState{});

@@ -24,12 +24,23 @@ TEST(Journal, ReadsAndWritesVersionOne) {
   const JournalState journal{.held = {{ban_list, {"30", "30,41-42,70000", 812, "keep-from-irqbalance"}},
                                       {second_vector, {"0-127", "5", 9120, "follow-submitters", "6", true}},
                                       {{SettingKind::Rps, "a b\n%\xff", "rx-0"}, {"", "4-7", 0, "follow-worker"}}},
-                             .refused = {first_vector},
-                             .yielded = {completions}};
+                             .refused = {{first_vector, 0}},
+                             .yielded = {{completions, 0}}};
   const ParsedJournal parsed = parse_journal(journal_version_1).value();
   EXPECT_EQ(parsed.damage, std::nullopt);
   EXPECT_EQ(parsed.journal, journal);
   EXPECT_EQ(format_journal(journal), journal_version_1);
+}
+
+TEST(Journal, KeepsWhereAVectorFiredAndWhatEachFactIsAbout) {
+  const JournalState journal{.held = {{second_vector, {.original = "4-7", .written = "5", .effective = "6"}}},
+                             .refused = {{first_vector, 12}},
+                             .yielded = {{{SettingKind::Rps, "eth 0", "rx-0"}, 13}},
+                             .interfaces = {{"eth 0", 14}},
+                             .unknown_lines = {"held later-kind device=d item=i more=1"}};
+  const ParsedJournal parsed = parse_journal(format_journal(journal)).value();
+  EXPECT_EQ(parsed.damage, std::nullopt);
+  EXPECT_EQ(parsed.journal, journal);
 }
 
 TEST(Journal, CutAnywhereIsDamagedAndInventsNoValue) {

@@ -25,8 +25,8 @@ class MockIrqbalance {
     std::string bans;
     std::string banned_cpus = "00000000";
     bool unresponsive = false;
-    bool deaf_after_ban = false;
-    std::optional<Duration> deaf_for;  // after a ban; by default until it is woken
+    bool unresponsive_after_ban = false;
+    std::optional<Duration> unresponsive_for;  // after a ban; by default until it is woken
     bool ignores_bans = false;
     unsigned ban_commands = 0;
     unsigned broken_pipes = 0;  // each would have killed the real one
@@ -56,7 +56,7 @@ class MockIrqbalance {
     const std::scoped_lock lock{mutex_};
     state_.*member = value;
   }
-  // Returns once those who called while it was deaf have been served.
+  // Returns once those who called while it was unresponsive have been served.
   void wake() {
     set(&State::unresponsive, false);
     while (has_caller(0)) std::this_thread::yield();
@@ -69,8 +69,8 @@ class MockIrqbalance {
   }
 
   void serve() {
-    if (const State now = state(); now.unresponsive && now.deaf_for) {
-      std::this_thread::sleep_for(*now.deaf_for);
+    if (const State now = state(); now.unresponsive && now.unresponsive_for) {
+      std::this_thread::sleep_for(*now.unresponsive_for);
       set(&State::unresponsive, false);
     }
     if (!has_caller(5) || state().unresponsive) return std::this_thread::sleep_for(std::chrono::microseconds{100});
@@ -92,7 +92,7 @@ class MockIrqbalance {
         if (const auto irq = parse_number<unsigned>(word)) irqs.insert(IrqId{*irq});
       }
       if (!state_.ignores_bans) state_.bans = irq_list(irqs);
-      state_.unresponsive = std::exchange(state_.deaf_after_ban, false);
+      state_.unresponsive = std::exchange(state_.unresponsive_after_ban, false);
       ++state_.ban_commands;
     }
   }

@@ -10,6 +10,7 @@ using testing::Each;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
+using testing::Key;
 
 TEST(Writer, JournalsTheOriginalBeforeItWrites) {
   Bench bench;
@@ -40,6 +41,42 @@ TEST(Writer, RestoresTheFirstOriginalAfterARestart) {
   EXPECT_THAT(bench.run_files(), ElementsAre("lock"));
 }
 
+// A kernel that moves the vector as soon as its mask leaves out the CPU that it is on, and otherwise never.
+struct VectorBench : Bench {
+  static constexpr const char* effective = "/proc/irq/42/effective_affinity_list";
+
+  VectorBench() {
+    directory.write(effective, "6\n");
+    system->fault = [this](Step step, std::string_view mask) {
+      if (step == Step::Written && !is_idle && !cpus(mask).covers(cpus(directory.read(effective)))) {
+        directory.write(effective, fmt::format("{}\n", number(cpus(mask).front())));
+      }
+      return 0;
+    };
+    change(second_vector, "5");
+  }
+
+  bool is_idle = false;
+};
+
+TEST(Writer, PutsTheInterruptBackWithItsMaskAlsoAfterARestart) {
+  VectorBench bench;
+  bench.change(second_vector, "7");
+  bench.restart();
+  EXPECT_THAT(bench.restore(), ElementsAre(Status::Written));
+  EXPECT_EQ(bench.outcomes[0].error, std::nullopt);
+  EXPECT_EQ(bench.directory.read(bench.effective), "6\n");
+  EXPECT_EQ(bench.value(second_vector), "4-7");
+}
+
+TEST(Writer, RestoresTheMaskOfAnIdleVectorAndSaysWhereItStays) {
+  VectorBench bench;
+  bench.is_idle = true;
+  EXPECT_THAT(bench.restore(), ElementsAre(Status::Written));
+  EXPECT_THAT(bench.error(), HasSubstr("may stay on CPU 5, and not return to 6"));
+  EXPECT_EQ(bench.value(second_vector), "4-7");
+}
+
 TEST(Writer, RecordsNothingWhenThereIsNothingToRecord) {
   Bench bench;
   bench.system->fault = [](Step, std::string_view what) {
@@ -65,13 +102,12 @@ TEST(Writer, LeavesSomebodyElsesValueUnlessToldToTakeItBack) {
   bench.set(first_vector, "0");
   bench.set(second_vector, "1");
   EXPECT_EQ(bench.change(second_vector, "6"), Status::Written);
-  EXPECT_THAT(bench.journal().yielded, ElementsAre(first_vector));
+  EXPECT_THAT(bench.journal().yielded, ElementsAre(Key(first_vector)));
   bench.restore();
   EXPECT_EQ(bench.value(first_vector), "0");
   EXPECT_EQ(bench.value(second_vector), "1");
-  EXPECT_EQ(bench.journal(), JournalState{.yielded = {first_vector}});
-  EXPECT_TRUE(bench.writer->forget_yields());
-  EXPECT_EQ(bench.journal(), JournalState{});
+  EXPECT_THAT(bench.journal().held, IsEmpty());
+  EXPECT_THAT(bench.journal().yielded, ElementsAre(Key(first_vector)));
 }
 
 TEST(Writer, WritesNothingOnceThePlanIsStale) {
@@ -100,34 +136,34 @@ TEST(Writer, ClassifiesTheKernelsErrors) {
     SettingId id;
     Step step;
     int error;
-    bool root_user;
     Status status;
   } cases[] = {
-      {second_vector, Step::Write, EIO, true, Status::Refused},
-      {second_vector, Step::Write, EPERM, true, Status::Refused},
-      {second_vector, Step::Open, EACCES, true, Status::Refused},
-      {second_vector, Step::Open, EACCES, false, Status::Failed},
-      {second_vector, Step::Write, EPERM, false, Status::Failed},
-      {second_vector, Step::Open, EROFS, true, Status::Failed},
-      {second_vector, Step::Write, ENOSPC, true, Status::NoFreeVector},
-      {second_vector, Step::Write, EBUSY, true, Status::Busy},
-      {second_vector, Step::Write, EINVAL, true, Status::Failed},
-      {second_vector, Step::Open, ENOENT, true, Status::Stale},
-      {completions, Step::Write, EIO, true, Status::Failed},
-      {completions, Step::Open, EACCES, true, Status::Failed},
-      {completions, Step::Write, ENOSPC, true, Status::Failed},
-      {completions, Step::Write, ENODEV, true, Status::Stale},
+      {second_vector, Step::Write, EIO, Status::Refused},
+      {second_vector, Step::Write, EPERM, Status::Refused},
+      // These three come from a security module, and say nothing about the vector.
+      {second_vector, Step::Open, EACCES, Status::Failed},
+      {second_vector, Step::Open, EPERM, Status::Failed},
+      {second_vector, Step::Write, EACCES, Status::Failed},
+      {second_vector, Step::Open, EROFS, Status::Failed},
+      {second_vector, Step::Write, ENOSPC, Status::NoFreeVector},
+      {second_vector, Step::Write, EBUSY, Status::Busy},
+      {second_vector, Step::Write, EINVAL, Status::Failed},
+      {second_vector, Step::Open, ENOENT, Status::Stale},
+      {completions, Step::Write, EIO, Status::Failed},
+      {completions, Step::Open, EACCES, Status::Failed},
+      {completions, Step::Write, ENOSPC, Status::Failed},
+      {completions, Step::Write, ENODEV, Status::Stale},
   };
   for (const auto& c : cases) {
     SCOPED_TRACE(fmt::format("{} {}", name_of(c.id.kind), std::generic_category().message(c.error)));
     Bench bench;
     const std::string before = bench.value(c.id);
-    bench.system->root_user = c.root_user;
     bench.system->fail(c.step, c.error);
     EXPECT_EQ(bench.change(c.id, "2"), c.status);
     EXPECT_EQ(bench.outcomes[0].error.value().code.value(), c.error);
     EXPECT_EQ(bench.value(c.id), before);
-    EXPECT_EQ(bench.journal(), c.status == Status::Refused ? JournalState{.refused = {c.id}} : JournalState{});
+    EXPECT_THAT(bench.journal().held, IsEmpty());
+    EXPECT_EQ(bench.journal().refused.contains(c.id), c.status == Status::Refused);
   }
 }
 
@@ -267,6 +303,50 @@ TEST(Writer, LeavesAControllerAloneUntilItIsLive) {
   EXPECT_THAT(bench.restore(), ElementsAre(Status::Written));
 }
 
+TEST(Writer, AsksAgainWhetherTheControllerIsLive) {
+  Bench bench;
+  bench.directory.write("/sys/class/nvme/nvme0/state", "connecting\n");
+  EXPECT_THAT(bench.write({{second_vector, "5"}, {completions, "2"}}), Each(Status::Busy));
+  EXPECT_EQ(bench.journal(), JournalState{});
+}
+
+struct WorkqueueBench : Bench {
+  const SettingId scope{SettingKind::WorkqueueScope, "nvme_tcp_wq"},
+      strict{SettingKind::WorkqueueStrict, "nvme_tcp_wq"}, mask{SettingKind::WorkqueueCpus, "nvme_tcp_wq"};
+
+  WorkqueueBench()
+      : Bench{[] {
+          FakeHost host;
+          host.load_tcp_module({.workqueue = FakeWorkqueue::Unbound});
+          return host;
+        }()} {}
+};
+
+TEST(Writer, EndsOnePhaseBeforeTheNextAndHandsBackInReverse) {
+  WorkqueueBench bench;
+  // The writes run in child processes, so they leave their trace in a file.
+  bench.system->fault = [&](Step step, std::string_view text) {
+    if (step == Step::Write || step == Step::Written)
+      std::ofstream{bench.directory / "trace", std::ios::app} << text << ' ';
+    return 0;
+  };
+  const std::vector<Wish> wishes{{bench.strict, "1"}, {bench.scope, "numa"}};
+  ASSERT_THAT(bench.write(wishes), Each(Status::Written));
+  ASSERT_THAT(bench.restore(), Each(Status::Written));
+  EXPECT_EQ(bench.directory.read("trace"), "numa numa 1 1 0 0 default default ");
+}
+
+TEST(Writer, SkipsWhatNeedsAWriteThatFailed) {
+  WorkqueueBench bench;
+  bench.system->fault = [](Step step, std::string_view text) {
+    return step == Step::Write && text == "numa" ? EIO : 0;
+  };
+  EXPECT_THAT(bench.write({{bench.scope, "numa"}, {bench.strict, "1"}, {bench.mask, "4-7"}}),
+              ElementsAre(Status::Failed, Status::Busy, Status::Written));
+  EXPECT_EQ(bench.value(bench.strict), "0");
+  EXPECT_THAT(bench.journal().held, ElementsAre(Key(bench.mask)));
+}
+
 TEST(Writer, WithAFullRunChangesNothingButStillRestores) {
   Bench bench;
   bench.change(second_vector, "5");
@@ -320,8 +400,7 @@ struct StalledBench : Bench {
   void release() { std::filesystem::remove(directory / "stall"); }
   std::vector<Outcome> finish() {
     release();
-    while (!writer->blocked().empty()) ::usleep(1000);
-    return writer->finished();
+    return writer->finished(Time::clock::now() + std::chrono::minutes{1});
   }
 };
 

@@ -2,6 +2,7 @@ nvmebalance_test(commands
   SOURCES
     daemon_test.cpp
     one_shot_test.cpp
+    recovery_test.cpp
     status_test.cpp
     trial_test.cpp
     unit_test.cpp

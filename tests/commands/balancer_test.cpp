@@ -2,10 +2,11 @@
 
 #include <fmt/core.h>
 #include <gmock/gmock.h>
+#include <spdlog/sinks/base_sink.h>
 
-#include "applier.hpp"
 #include "apply/mock_irqbalance.hpp"
 #include "commands/fake_machine.hpp"
+#include "engine/one_shot.hpp"
 #include "inputs.hpp"
 #include "observe/observer.hpp"
 #include "restoration.hpp"
@@ -17,12 +18,22 @@ namespace {
 using namespace std::chrono_literals;
 using testing::HasSubstr;
 
-class RecordingLog final : public Log {
- public:
-  void write(Level level, std::string_view line, const LogFields& fields) override {
-    lines.push_back(fmt::format("{}{} [{}|{}|{}]", level == Level::Error ? "error: " : "", line, fields.controller,
-                                fields.path, fields.reason));
+// Each line is "TEXT [CONTROLLER|PATH|REASON]".
+class RecordingLog final : public spdlog::sinks::base_sink<spdlog::details::null_mutex> {
+  void sink_it_(const spdlog::details::log_msg& message) override {
+    const auto parts = split({message.payload.data(), message.payload.size()}, "\n");
+    const auto field = [&](std::string_view key) {
+      const auto found = std::ranges::find_if(parts, [&](std::string_view part) { return part.starts_with(key); });
+      return found == parts.end() ? "" : found->substr(key.size());
+    };
+    lines.push_back(fmt::format("{}{} [{}|{}|{}]", message.level == spdlog::level::err ? "error: " : "", parts.at(0),
+                                field("CONTROLLER="), field("PATH="), field("REASON=")));
   }
+  void flush_() override {}
+
+ public:
+  spdlog::logger logger{"", spdlog::sink_ptr{this, [](const auto* /*sink*/) {}}};
+
   std::ptrdiff_t count(std::string_view piece) const {
     return std::ranges::count_if(lines, [&](const std::string& line) { return line.find(piece) != std::string::npos; });
   }
@@ -55,7 +66,7 @@ class Passes : public testing::Test {
   }
 
   void start(const Policy& policy = {}, bool dry_run = false) {
-    balancer.emplace(directory, dry_run ? std::nullopt : std::optional{open_writer()}, log);
+    balancer.emplace(directory, dry_run ? std::nullopt : std::optional{open_writer()}, log.logger);
     ASSERT_TRUE(balancer->set_policy(policy));
     pass();
   }
@@ -65,15 +76,21 @@ class Passes : public testing::Test {
   }
 
   std::optional<Error> apply_once(const std::string& submitters) {
-    Writer writer = open_writer();
-    const Snapshot snapshot = read_machine(directory, writer);
-    const Activity activity = suppose_submitters({}, snapshot, std::vector{submitters}).value();
-    const Policy policy;
-    Applier applier{directory, writer, activity, policy};
-    applier.settle(snapshot);
-    return applier.error();
+    HostMachine machine{directory, open_writer()};
+    Engine engine{machine, Engine::Pace::OneShot};
+    engine.read({});
+    const Activity activity = suppose_submitters({}, engine.snapshot(), std::vector{submitters}).value();
+    after_observing();
+    return place_once(engine, activity, 1min).value().error;
   }
 
+  Restoration restore_once() {
+    HostMachine machine{directory, open_writer()};
+    Engine engine{machine, Engine::Pace::OneShot};
+    return restore_all(directory, engine);
+  }
+
+  std::function<void()> after_observing = [] {};
   FakeDirectory root;
   DirectoryRoot directory = DirectoryRoot::open(root.path()).value();
   std::shared_ptr<FaultyKernel> kernel = std::make_shared<FaultyKernel>();
@@ -244,7 +261,7 @@ TEST_F(Passes, KeepOffIrqbalancesBannedCpusForAWhileAfterItHasGone) {
 TEST_F(Passes, GuessAtHotplugOnlyIfEventsWereLost) {
   start({.exclude_cpus = cpus("4-6")});
   root.set_affinity(42, "0-6");
-  balancer->notice({.overflow = true}, now);
+  balancer->loop().notice({.overflow = true}, now);
   pass();
   EXPECT_EQ(root.affinity(42), "7");
   root.set_affinity(42, "0-6");
@@ -270,16 +287,42 @@ TEST_F(Passes, DoNotTakeAResetOrHotplugForTuning) {
   start({.exclude_cpus = cpus("4-6")});
   for (const MachineEvent& event : {MachineEvent{.connected = "nvme0"}, {.hotplugged = CpuId{7}}}) {
     root.set_affinity(42, "0-7");
-    EXPECT_TRUE(balancer->notice(event, now));
+    EXPECT_TRUE(balancer->loop().notice(event, now));
     pass();
     EXPECT_EQ(root.affinity(42), "7");
   }
   EXPECT_EQ(log.count("yielded"), 0);
 }
 
+TEST_F(Passes, WriteTheWorkqueueAfreshAfterACpuCameBack) {
+  FakeHost host;
+  host.load_tcp_module({.workqueue = FakeWorkqueue::Unbound});
+  host.add_nic();
+  host.add_tcp_controller();
+  replace_host(host);
+  start({.strategy = Strategy::Device});
+  pass(5);
+  ASSERT_EQ(log.count("workqueue-cpumask: 0-7 -> 4-7"), 1);
+
+  balancer->loop().notice({.hotplugged = CpuId{5}}, now);
+  pass(30);
+  EXPECT_EQ(log.count("workqueue-cpumask: 4-7 -> 0-7"), 1);
+  EXPECT_EQ(log.count("workqueue-cpumask: 0-7 -> 4-7"), 2);
+  EXPECT_EQ(balancer->journal().held.size(), 3);
+}
+
+TEST_F(Passes, NeverTakeADenialForAManagedVector) {
+  kernel->fault = [](std::string_view) { return EACCES; };
+  start();
+  EXPECT_EQ(log.count("SELinux"), 2);
+  kernel->fault = [](std::string_view) { return 0; };
+  pass(5);
+  EXPECT_TRUE(root.is_placed());
+}
+
 TEST_F(Passes, StillRestoreWhenWordOfAResetComesLate) {
   start();
-  balancer->notice({.connected = "nvme0"}, now);
+  balancer->loop().notice({.connected = "nvme0"}, now);
   pass();
   EXPECT_TRUE(balancer->finish());
   EXPECT_TRUE(root.is_crossed());
@@ -305,21 +348,21 @@ TEST_F(Passes, LeaveAControllerAloneUntilItIsLive) {
 TEST_F(Passes, HurryAfterAnEventHoweverLongTheInterval) {
   start({.interval = 1min});
   pass(10);
-  EXPECT_EQ(balancer->pause_after_pass(now), 1min);
-  EXPECT_FALSE(balancer->notice({.network_only = true}, now));
-  EXPECT_TRUE(balancer->notice({}, now));
-  EXPECT_EQ(balancer->pause_after_pass(now), 1s);
-  EXPECT_EQ(balancer->pause_after_pass(now + 10s), 1min);
+  EXPECT_EQ(balancer->loop().pause_after_pass(now), 1min);
+  EXPECT_FALSE(balancer->loop().notice({.network_only = true}, now));
+  EXPECT_TRUE(balancer->loop().notice({}, now));
+  EXPECT_EQ(balancer->loop().pause_after_pass(now), 1s);
+  EXPECT_EQ(balancer->loop().pause_after_pass(now + 10s), 1min);
 }
 
 TEST_F(Passes, LookAgainAfterAWrite) {
   start({.interval = 1min, .takeover = true});
   pass(10);
-  ASSERT_EQ(balancer->pause_after_pass(now), 1min);
+  ASSERT_EQ(balancer->loop().pause_after_pass(now), 1min);
   root.set_affinity(41, "6");
   pass();
   ASSERT_TRUE(root.is_placed());
-  EXPECT_EQ(balancer->pause_after_pass(now), 1s);
+  EXPECT_EQ(balancer->loop().pause_after_pass(now), 1s);
 }
 
 TEST_F(Passes, WaitAnewWhenTheObserverChanges) {
@@ -367,9 +410,9 @@ TEST_F(Passes, GiveAdviceAndWarningsOnce) {
 
 TEST(EventLog, LogsOnlyAdviceThatHasStood) {
   RecordingLog log;
-  EventLog events{log};
-  const Advice lasting{"nvme0", "lasting", "Keep this."};
-  const Advice passing{"nvme0", "passing", "Drop this."};
+  EventLog events{log.logger};
+  const Advice lasting{"nvme0", "slow-link", "Keep this."};
+  const Advice passing{"nvme0", "vmd", "Drop this."};
   events.tell({lasting, passing}, Time{0s});
   events.tell({lasting}, Time{1s});
   EXPECT_EQ(log.count("advice"), 0);
@@ -394,8 +437,7 @@ class SteeredNic : public Passes {
   }
 
   std::string table_after_restore() {
-    Writer writer = open_writer();
-    EXPECT_EQ(restore_all(directory, writer).error, std::nullopt);
+    EXPECT_EQ(restore_once().error, std::nullopt);
     return std::string{trim(root.read(table))};
   }
 };
@@ -423,10 +465,16 @@ using OneShot = Passes;
 
 TEST_F(OneShot, WaitsForIrqbalanceToConfirmItsBans) {
   MockIrqbalance irqbalance{root, 100};
-  irqbalance.set(&MockIrqbalance::State::deaf_after_ban, true);
-  irqbalance.set(&MockIrqbalance::State::deaf_for, 1s);
+  irqbalance.set(&MockIrqbalance::State::unresponsive_after_ban, true);
+  irqbalance.set(&MockIrqbalance::State::unresponsive_for, 1s);
   EXPECT_EQ(apply_once("2,5"), std::nullopt);
   EXPECT_EQ(irqbalance.state().bans, "41-42");
+}
+
+TEST_F(OneShot, DoesNotTrustALiveFromBeforeItObserved) {
+  after_observing = [&] { root.write("/sys/class/nvme/nvme0/state", "resetting\n"); };
+  EXPECT_EQ(apply_once("2,5"), std::nullopt);
+  EXPECT_EQ(kernel->writes, 0);
 }
 
 TEST_F(OneShot, WaitsForAWriteThatIsOnlySlow) {
@@ -455,21 +503,17 @@ TEST_F(OneShot, TakesARefusalForNoErrorAndNeverTriesAgain) {
   EXPECT_EQ(kernel->writes, 2);
 }
 
-TEST_F(OneShot, WaitsForADeafIrqbalanceButNotForEver) {
+TEST_F(OneShot, WaitsForAnUnresponsiveIrqbalanceButNotForEver) {
   MockIrqbalance irqbalance{root, 100};
   irqbalance.set(&MockIrqbalance::State::unresponsive, true);
-  Writer writer = open_writer();
-  Snapshot snapshot = read_machine(directory, writer);
-  const Activity activity;
-  const Policy policy;
-  Applier applier{directory, writer, activity, policy};
-  const auto unheard = applier.await_irqbalance(snapshot, 0s);
+  HostMachine machine{directory, open_writer()};
+  Engine engine{machine, Engine::Pace::OneShot};
+  const auto unheard = place_once(engine, {}, 0s);
   ASSERT_FALSE(unheard);
   EXPECT_THAT(unheard.error().message(), HasSubstr("irqbalance: it does not answer"));
 
   irqbalance.wake();
-  ASSERT_TRUE(applier.await_irqbalance(snapshot, 1min));
-  applier.settle(snapshot);
+  ASSERT_TRUE(place_once(engine, {}, 1min));
   EXPECT_TRUE(root.is_placed());
 }
 

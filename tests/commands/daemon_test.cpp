@@ -1,5 +1,6 @@
 #include <arpa/inet.h>
 #include <gmock/gmock.h>
+#include <poll.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 
@@ -240,7 +241,10 @@ Result<FileDescriptor> listener_from_helper(unsigned port) {
     const FileDescriptor connection{::accept(requests.get(), nullptr, nullptr)};
     EXPECT_EQ(run_program({NVMEBALANCE_BUILD "/daemon/open-port"}, {.input = connection.get()}).status, 0);
   }};
-  return ask_for_listener(directory / "port.sock", "127.0.0.1", port);
+  const FileDescriptor connection = ask_for_listener(directory / "port.sock", "127.0.0.1", port).value();
+  pollfd answered{.fd = connection.get(), .events = POLLIN};
+  ::poll(&answered, 1, -1);
+  return receive_listener(connection, "127.0.0.1", port);
 }
 
 TEST(PortHelper, HandsOverAListenerOrTheCause) {

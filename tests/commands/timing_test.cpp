@@ -1,4 +1,4 @@
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 #include "discover/read.hpp"
 #include "engine/sampling_scheduler.hpp"
@@ -23,6 +23,13 @@ class PretendedLiveRoot final : public Root {
   Result<FileStatus> status(std::string_view path) const override { return host.root().status(path); }
   Result<std::string> resolve(std::string_view path) const override { return host.root().resolve(path); }
 
+  Result<std::string> read_with_deadline(const std::string& path) const override {
+    calls_with_deadline.insert(path.substr(path.rfind('/') + 1));
+    return path.ends_with(stuck) ? system_failure(path, ETIMEDOUT) : read(path);
+  }
+
+  std::string stuck = "nothing";
+  mutable std::set<std::string> calls_with_deadline;
   FakeHost host;
   mutable int reads = 0;
 };
@@ -89,6 +96,29 @@ TEST_F(Rescans, NoticeANicComingUp) {
   EXPECT_EQ(readings_in(12s), 1);
 }
 
+TEST_F(Rescans, SkipOnlyAStuckDiskAndNoticeWhenItAnswers) {
+  make_large_host();
+  root.stuck = "nvme3n1/queue/rq_affinity";
+  const Snapshot snapshot = read_snapshot(root);
+  EXPECT_THAT(snapshot.unread,
+              testing::ElementsAre(testing::Key(SettingId{SettingKind::RqAffinity, "0000:84:00.0", "n1"})));
+  EXPECT_EQ(snapshot.settings.size() + 1, read_snapshot(root.host.root()).settings.size());
+
+  cache.note_reading();
+  cache.note_read(snapshot, {}, now);
+  EXPECT_EQ(readings_in(60s), 0);
+  root.stuck = "nothing";
+  EXPECT_EQ(readings_in(30s), 1);
+}
+
+TEST_F(Rescans, ReadWithADeadlineWhatWaitsForAKernelLock) {
+  root.host.add_nic({});
+  root.host.add_tcp_controller({});
+  readings_in(1s);
+  ASSERT_EQ(readings_in(12s), 0);
+  EXPECT_THAT(root.calls_with_deadline, testing::IsSupersetOf({"rq_affinity", "xps_cpus"}));
+}
+
 TEST_F(Rescans, SeeAMoveLand) {
   root.host.add_drive({.queues = {{.cpus = "0-7", .affinity = "5", .effective = "2"}}});
   readings_in(1s);
@@ -97,10 +127,9 @@ TEST_F(Rescans, SeeAMoveLand) {
   EXPECT_TRUE(cache.has_a_move_landed());
 }
 
-TEST_F(Rescans, FollowAnEventAndARestartOfIrqbalance) {
+TEST_F(Rescans, FollowARestartOfIrqbalance) {
   readings_in(1s);
-  cache.note_event();
-  EXPECT_EQ(readings_in(3s), 1);
+  EXPECT_EQ(readings_in(3s), 0);
   root.host.write("/run/irqbalance/irqbalance" + std::to_string(::getpid()) + ".sock", "");
   EXPECT_EQ(readings_in(1s), 1);
 }
@@ -132,23 +161,23 @@ TEST(SamplingScheduler, AttachesOnlyAsMuchAsIsNeeded) {
   using enum SamplingScheduler::Need;
   const struct {
     SamplingScheduler::Need need;
-    double rate, glancing, looking;
+    double rate, short_share, full_share;
   } cases[] = {{Nothing, 1e5, 0, 0},
                {Figures, 1e5, 0, 0.017},
                {Decisions, 1e5, 0.04, 0.017},
                {Decisions, 100, 0.1, 0.017},
                {Decisions, 0, 1, 0}};
-  for (const auto& [need, rate, glancing, looking] : cases) {
+  for (const auto& [need, rate, short_share, full_share] : cases) {
     Attention attention{};
     SamplingScheduler sampling{std::make_unique<AttentionNoter>(attention, rate)};
     std::map<Attention, double> share;
     for (Time now{}; now < Time{1h}; now += sampling.pause(1s)) {
       sampling.sample({}, now);
-      sampling.go_on({}, need, false, now);
+      sampling.schedule({}, need, false, now);
       share[attention] += sampling.pause(1s) / std::chrono::duration<double>{1h};
     }
-    EXPECT_NEAR(share[Attention::Submitters], glancing, 0.003);
-    EXPECT_NEAR(share[Attention::All], looking, 0.003);
+    EXPECT_NEAR(share[Attention::Submitters], short_share, 0.003);
+    EXPECT_NEAR(share[Attention::All], full_share, 0.003);
   }
 }
 

@@ -1,1 +1,1 @@
-nvmebalance_test(fs SOURCES root_test.cpp LIBRARIES nb_discover)
+nvmebalance_test(fs SOURCES deadline_test.cpp root_test.cpp LIBRARIES nb_discover)

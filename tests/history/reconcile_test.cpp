@@ -58,7 +58,11 @@ struct Scene {
     irqbalance(100, all);
     journal.held[bans_id] = {.original = theirs, .written = all, .incarnation = 100};
   }
-  void deafen() {
+  void hide(const SettingId& id) {
+    snapshot.settings.erase(id);
+    snapshot.unread[id] = "";
+  }
+  void silence_irqbalance() {
     snapshot.irqbalance.bans.reset();
     snapshot.irqbalance.unresponsive = true;
     snapshot.settings.erase(bans_id);
@@ -80,19 +84,19 @@ struct Scene {
 std::string fate_of(const SettingId& id, const JournalState& journal) {
   const auto held = journal.held.find(id);
   if (held == journal.held.end()) return journal.yielded.contains(id) ? "yielded" : "dropped";
-  const JournalEntry& holding = held->second;
-  return holding.original + ">" + holding.written + (holding.intended ? "?" + *holding.intended : "");
+  const JournalEntry& entry = held->second;
+  return entry.original + ">" + entry.written + (entry.intended ? "?" + *entry.intended : "");
 }
 
-struct ReviewCase {
+struct Case {
   const char* name;
   SettingId id;
   std::function<void(Scene&)> happen;
   const char* fate;
 };
 
-void check_reviews(const std::vector<ReviewCase>& cases) {
-  for (const ReviewCase& c : cases) {
+void check_fates(const std::vector<Case>& cases) {
+  for (const Case& c : cases) {
     SCOPED_TRACE(c.name);
     Scene scene;
     c.happen(scene);
@@ -108,7 +112,7 @@ void check_reviews(const std::vector<ReviewCase>& cases) {
 
 // clang-format off
 TEST(Reconciliation, YieldsOnceToSomebodyElsesValue) {
-  check_reviews({
+  check_fates({
       {"untouched", vector_id, [](Scene&) {}, "0-7>5"},
       {"moved", vector_id, [](Scene& s) { s.set(vector_id, "1"); }, "yielded"},
       {"put back", vector_id, [](Scene& s) { s.set(vector_id, "0-7"); }, "yielded"},
@@ -119,7 +123,7 @@ TEST(Reconciliation, YieldsOnceToSomebodyElsesValue) {
 }
 
 TEST(Reconciliation, DropsWhatWasMadeAnewOrHasGone) {
-  check_reviews({
+  check_fates({
       {"new inode", vector_id, [](Scene& s) { s.snapshot.settings[vector_id].incarnation = 8; }, "dropped"},
       {"unknown inode", vector_id, [](Scene& s) { s.snapshot.settings[vector_id].incarnation = 0; }, "0-7>5"},
       {"reset", vector_id, [](Scene& s) { s.disturbances.reset = {drive}; s.set(vector_id, "0-7"); }, "dropped"},
@@ -144,29 +148,31 @@ TEST(Reconciliation, DropsWhatWasMadeAnewOrHasGone) {
 }
 
 TEST(Reconciliation, KeepsWhatIsOnlyOutOfReach) {
-  check_reviews({
+  check_fates({
       {"resetting", vector_id, [](Scene& s) {
          s.snapshot.settings.erase(vector_id);
          s.controller() = {.name = "nvme0", .key = drive, .state = "resetting"};
        }, "0-7>5"},
-      {"blocked disk", rq_id, [](Scene& s) { s.snapshot.settings.erase(rq_id); }, "0>2"},
-      {"blocked NIC", rps_id, [](Scene& s) { s.snapshot.settings.erase(rps_id); }, ">4-7"},
+      {"blocked disk", rq_id, [](Scene& s) { s.hide(rq_id); }, "0>2"},
+      {"blocked NIC", rps_id, [](Scene& s) { s.hide(rps_id); }, ">4-7"},
       {"blocked NIC's XPS", xps_id,
-       [](Scene& s) { s.snapshot.settings.erase(xps_id); s.journal.held[xps_id].intended = "2"; }, "1>4-7?2"},
+       [](Scene& s) { s.hide(xps_id); s.journal.held[xps_id].intended = "2"; }, "1>4-7?2"},
       {"unreadable NIC vector", nic_vector_id,
        [](Scene& s) { s.journal.held[nic_vector_id] = {"0-7", "5"}; s.snapshot.nics["eth0"].vectors.resize(1); }, "0-7>5"},
       {"NIC down", nic_vector_id, [](Scene& s) { s.take_nic_down(); }, "0-7>5"},
       {"up with its mask", nic_vector_id, [](Scene& s) { s.take_nic_down(); s.snapshot.settings[nic_vector_id] = {.value = "5"}; }, "0-7>5"},
       {"up with the driver's", nic_vector_id, [](Scene& s) { s.take_nic_down(); s.snapshot.settings[nic_vector_id] = {.value = "1"}; }, "0-7>1"},
       {"blocked workqueue", workqueue_id,
-       [](Scene& s) { s.snapshot.settings.erase(workqueue_id); s.journal.held[workqueue_id].intended = "1"; }, "0-7>4-7?1"},
-      {"out of descriptors", vector_id,
-       [](Scene& s) { s.snapshot = {.warnings = {system_failure("/sys/class/nvme", EMFILE).value()}}; }, "0-7>5"},
+       [](Scene& s) { s.hide(workqueue_id); s.journal.held[workqueue_id].intended = "1"; }, "0-7>4-7?1"},
+      {"a failed listing", vector_id, [](Scene& s) { s.snapshot = {.partly_read = {Owner::Controller}}; }, "0-7>5"},
+      {"no such NIC in this namespace", rps_id, [](Scene& s) { s.snapshot = {.in_other_network_namespace = true}; }, ">4-7"},
+      {"its namesake in this namespace", rps_id,
+       [](Scene& s) { s.snapshot.in_other_network_namespace = true; s.snapshot.settings[rps_id] = {.incarnation = 8}; }, ">4-7"},
   });
 }
 
 TEST(Reconciliation, KnowsCpuHotplugFromTuning) {
-  check_reviews({
+  check_fates({
       {"offline", vector_id, [](Scene& s) { s.snapshot.processors.online = cpus("0-4"); s.set(vector_id, "0-4"); }, "0-7>0-4"},
       {"back again", vector_id, [](Scene& s) { s.disturbances.hotplugged = cpus("5"); s.set(vector_id, "0"); }, "0-7>0"},
       {"unseen", vector_id, [](Scene& s) { s.set(vector_id, "0-4,6-7"); }, "0-7>0-4,6-7"},
@@ -180,11 +186,11 @@ TEST(Reconciliation, KnowsCpuHotplugFromTuning) {
 }
 
 TEST(Reconciliation, KnowsIrqbalanceFromTuning) {
-  check_reviews({
+  check_fates({
       {"not banned", vector_id, [](Scene& s) { s.irqbalance(100, ""); s.set(vector_id, "1"); }, "0-7>1"},
       {"banned", vector_id, [](Scene& s) { s.ban("", "42"); s.set(vector_id, "1"); }, "yielded"},
       {"banned by the operator", vector_id, [](Scene& s) { s.irqbalance(100, "42"); s.set(vector_id, "1"); }, "yielded"},
-      {"banned, and deaf", vector_id, [](Scene& s) { s.ban("", "42"); s.deafen(); s.set(vector_id, "1"); }, "yielded"},
+      {"banned, and unresponsive", vector_id, [](Scene& s) { s.ban("", "42"); s.silence_irqbalance(); s.set(vector_id, "1"); }, "yielded"},
       {"ban lifted", vector_id, [](Scene& s) { s.ban("", "42"); s.set(bans_id, "30"); s.set(vector_id, "1"); }, "0-7>1"},
       {"restarted", vector_id, [](Scene& s) { s.ban("", "42"); s.irqbalance(101, ""); s.set(vector_id, "1"); }, "0-7>1"},
       {"struck just before the ban", vector_id,
@@ -201,7 +207,7 @@ TEST(Reconciliation, SettlesAWriteThatACrashCutShort) {
   const auto begun = [](const SettingId& id, const char* written, const char* intended, const char* present) {
     return [=](Scene& s) { s.journal.held[id].written = written; s.journal.held[id].intended = intended; s.set(id, present); };
   };
-  check_reviews({
+  check_fates({
       {"first write landed", vector_id, begun(vector_id, "0-7", "5", "5"), "0-7>5"},
       {"first write did not", vector_id, begun(vector_id, "0-7", "5", "0-7"), "dropped"},
       {"second write landed", vector_id, begun(vector_id, "5", "6", "6"), "0-7>6"},
@@ -214,15 +220,15 @@ TEST(Reconciliation, SettlesAWriteThatACrashCutShort) {
 }
 
 TEST(Reconciliation, SharesTheListOfBansWithTheOperator) {
-  check_reviews({
+  check_fates({
       {"they add", bans_id, [](Scene& s) { s.ban("30", "30,41-42"); s.set(bans_id, "30-31,41-42"); }, "30-31>30-31,41-42"},
       {"they lift theirs", bans_id, [](Scene& s) { s.ban("30", "30,41-42"); s.set(bans_id, "41-42"); }, ">41-42"},
       {"they lift one of ours", bans_id, [](Scene& s) { s.ban("30", "30,41-42"); s.set(bans_id, "30,42"); }, "30>30,42"},
       {"they lift all ours", bans_id, [](Scene& s) { s.ban("30", "30,41-42"); s.set(bans_id, "30"); }, "dropped"},
       {"restarted with the same", bans_id, [](Scene& s) { s.ban("", "42"); s.irqbalance(101, "42"); }, "dropped"},
       {"stopped", bans_id, [](Scene& s) { s.ban("", "42"); s.stop_irqbalance(); }, "dropped"},
-      {"deaf", bans_id, [](Scene& s) { s.ban("30", "30,42"); s.deafen(); }, "30>30,42"},
-      {"restarted and deaf", bans_id, [](Scene& s) { s.ban("", "42"); s.irqbalance(101, ""); s.deafen(); }, "dropped"},
+      {"unresponsive", bans_id, [](Scene& s) { s.ban("30", "30,42"); s.silence_irqbalance(); }, "30>30,42"},
+      {"restarted and unresponsive", bans_id, [](Scene& s) { s.ban("", "42"); s.irqbalance(101, ""); s.silence_irqbalance(); }, "dropped"},
       {"another device's by now", bans_id, [](Scene& s) { s.ban("", "70000"); }, ">70000"},
       {"sent before a crash", bans_id,
        [](Scene& s) { s.ban("30", "30"); s.journal.held[bans_id].intended = "30,42"; s.set(bans_id, "30,42"); }, "30>30,42"},
@@ -237,7 +243,7 @@ TEST(Reconciliation, CountsOutsideChangesOnlySinceABanWasLastSent) {
     scene.set(vector_id, std::to_string(pid % 2));
     scene.look();
     scene.journal.held[bans_id] = {.incarnation = static_cast<std::uint64_t>(pid), .intended = "42"};
-    scene.deafen();
+    scene.silence_irqbalance();
     scene.look();
   }
   EXPECT_EQ(fate_of(vector_id, scene.journal), "0-7>1");
@@ -245,7 +251,7 @@ TEST(Reconciliation, CountsOutsideChangesOnlySinceABanWasLastSent) {
 
 TEST(Reconciliation, ForgetsRefusalsAndYieldsOnlyWithTheirDevice) {
   Scene scene;
-  scene.journal = {.refused = {vector_id}, .yielded = {rq_id}};
+  scene.journal = {.refused = {{vector_id, 0}}, .yielded = {{rq_id, 0}}};
   const JournalState before = scene.journal;
   scene.snapshot.settings.clear();
   scene.controller().state = "resetting";
@@ -256,16 +262,33 @@ TEST(Reconciliation, ForgetsRefusalsAndYieldsOnlyWithTheirDevice) {
   EXPECT_EQ(scene.journal, JournalState{});
 }
 
+TEST(Reconciliation, FollowsInterfacesThatSwapNamesAndHandlersThatTakeTheirs) {
+  const SettingId other_rps{SettingKind::Rps, "eth1", "rx-1"},
+      new_vector{SettingKind::NicIrqAffinity, "eth1", "eth1-1"};
+  const Snapshot snapshot{.nics = {{"eth0", {.incarnation = 11}}, {"eth1", {.incarnation = 10}}},
+                          .settings = {{rps_id, {.value = "2", .incarnation = 21}},
+                                       {other_rps, {.value = "1", .incarnation = 20}},
+                                       {new_vector, {.value = "5", .incarnation = 30}}}};
+  const JournalState before{
+      .held = {{rps_id, {"6", "1", 20}}, {other_rps, {"7", "2", 21}}, {nic_vector_id, {"0-7", "5", 30}}},
+      .interfaces = {{"eth0", 10}, {"eth1", 11}}};
+  const JournalState after = reconcile(before, snapshot).journal;
+  EXPECT_EQ(fate_of(other_rps, after), "6>1");
+  EXPECT_EQ(fate_of(rps_id, after), "7>2");
+  EXPECT_EQ(fate_of(new_vector, after), "0-7>5");
+  EXPECT_EQ(reconcile(after, snapshot).journal, after);
+}
+
 TEST(Bans, AreUnknownUntilIrqbalanceHasAnswered) {
   Scene scene;
   EXPECT_TRUE(split_bans(scene.snapshot, scene.journal).known);
   scene.irqbalance(100, "30");
   EXPECT_EQ(irq_list(split_bans(scene.snapshot, scene.journal).theirs), "30");
-  scene.deafen();
+  scene.silence_irqbalance();
   EXPECT_FALSE(split_bans(scene.snapshot, scene.journal).known);
 
   scene.ban("30", "30,41-42");
-  scene.deafen();
+  scene.silence_irqbalance();
   const Bans bans = split_bans(scene.snapshot, scene.journal);
   EXPECT_TRUE(bans.known);
   EXPECT_EQ(irq_list(bans.ours), "41-42");

@@ -4,6 +4,8 @@
 namespace nvmebalance {
 namespace {
 
+bool is_vector(SettingKind kind) { return kind_of(kind).lever == Lever::Irq; }
+
 struct Step {
   const Snapshot& original;
   const Scene& before;
@@ -115,7 +117,7 @@ bool is_ours_to_change(const SettingId& id, const Snapshot& original, const Poli
   const Setting& setting = original.settings.at(id);
   if (id.kind == SettingKind::IoCpu) return policy.irreversible;
   if (id.kind == SettingKind::RfsTable)
-    return policy.network != NetworkUse::Off && setting.value == "0" && original.rfs_queues.empty();
+    return policy.network != NetworkUse::Off && setting.value == "0" && setting.dependents.empty();
   if (id.kind == SettingKind::Xps && !setting.value.empty()) return false;
   if (const auto nic = original.nics.find(id.device); nic != original.nics.end()) {
     if (policy.network == NetworkUse::Off || (has_receive_steering(original, nic->second) && !policy.takeover))

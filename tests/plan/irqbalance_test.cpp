@@ -49,7 +49,7 @@ TEST(Bans, StayOnAVectorThatWeYield) {
   Scene scene = beside_irqbalance(misplaced_on_xen(), "");
   const SettingId vector = scene.apply().changes.at(1).setting;
   scene.history.journal.held.erase(vector);
-  scene.history.journal.yielded.insert(vector);
+  scene.history.journal.yielded.emplace(vector, 0);
   EXPECT_THAT(scene.plan().changes, IsEmpty());
 }
 

@@ -27,7 +27,7 @@ TEST(ManagedVectors, ThatMayBeWritableAreTriedUntilRefused) {
   ASSERT_THAT(first.changes, ElementsAre(Sets("5", Reason::FollowSubmitters)));
   EXPECT_EQ(first.controllers[0].queues[1].managed, std::nullopt);
 
-  scene.history.journal.refused.insert(first.changes[0].setting);
+  scene.history.journal.refused.emplace(first.changes[0].setting, 0);
   const Plan second = scene.plan();
   EXPECT_THAT(second.changes, IsEmpty());
   EXPECT_EQ(second.controllers[0].queues[1].managed, true);

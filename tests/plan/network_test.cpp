@@ -104,8 +104,9 @@ TEST(Network, GoesBackWhenOtherTrafficTakesOverButNotForAPause) {
   scene.activity.nic_bytes["eth0"] = 1e8;
   const auto returned = nic_changes(scene.plan());
   ASSERT_EQ(returned.size(), taken.size());
-  for (std::size_t index = 0; index < taken.size(); ++index) {
-    EXPECT_THAT(returned[index], Sets(taken[index].from, Reason::HandBack));
+  for (const Change& change : taken) {
+    EXPECT_THAT(returned, Contains(testing::AllOf(testing::Field(&Change::setting, change.setting),
+                                                  Sets(change.from, Reason::HandBack))));
   }
 }
 

@@ -75,7 +75,7 @@ TEST(PolicyEffect, OfIgnoringAControllerIsToHandItBack) {
 
 TEST(PolicyEffect, OfTakeoverIsToOverrideOtherPeoplesTuning) {
   Scene scene = loaded_pair("");
-  scene.history.journal.yielded.insert(scene.plan().changes.at(0).setting);
+  scene.history.journal.yielded.emplace(scene.plan().changes.at(0).setting, 0);
   EXPECT_THAT(planned_cpus(scene.plan()), ElementsAre("2", "5"));
   EXPECT_EQ(advice_on(scene.plan(), "yielded").controller, "nvme0");
   scene.policy.takeover = true;

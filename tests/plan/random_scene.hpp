@@ -183,7 +183,8 @@ class RandomScene {
       snapshot.settings.at(*vector.affinity).irq = vector.irq;
       nic.vectors.push_back({vector, channel, channel});
       nic.receive_queues.push_back({add(SettingKind::Rps, "rx", rps), add(SettingKind::RfsFlows, "rx", flows)});
-      if (flows != "0") snapshot.rfs_queues.insert(*nic.receive_queues.back().rfs_flows);
+      if (flows != "0" && snapshot.rfs_table)
+        snapshot.settings.at(*snapshot.rfs_table).dependents.insert(*nic.receive_queues.back().rfs_flows);
       nic.xps[channel] = add(SettingKind::Xps, "tx", xps);
     }
     snapshot.nics[nic.name] = nic;

@@ -77,8 +77,10 @@ struct Scene {
         if (queue.io_cpu == change.setting) queue.worker = cpus(change.to).front();
       }
     }
-    if (change.setting.kind == SettingKind::RfsFlows && change.to == "0") snapshot.rfs_queues.erase(change.setting);
-    if (change.setting.kind == SettingKind::RfsFlows && change.to != "0") snapshot.rfs_queues.insert(change.setting);
+    if (change.setting.kind != SettingKind::RfsFlows || !snapshot.rfs_table) return;
+    std::set<SettingId>& users = snapshot.settings.at(*snapshot.rfs_table).dependents;
+    users.erase(change.setting);
+    if (change.to != "0") users.insert(change.setting);
   }
 
   Snapshot snapshot;

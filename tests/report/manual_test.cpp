@@ -114,7 +114,7 @@ TEST(Manual, NamesEveryJsonFieldAndMetric) {
   scene.activity.controllers["nvme0"] = {.source = ActivitySource::Bpf, .processes = {{"fio", 1}}};
   const std::string documents =
       to_json(scene.report()) +
-      to_status_json(scene.report(), {{.yielded = {setting}}, {{{}, {scene.plan.changes[0]}}}}, {true, true}) +
+      to_status_json(scene.report(), {{.yielded = {{setting, 0}}}, {{{}, {scene.plan.changes[0]}}}}, {true, true}) +
       to_json(TrialReport{.comparison = {.findings = {{}}}});
   EXPECT_THAT(documented, IsSupersetOf(found(documents, R"re("([a-z_]+)":)re")));
   EXPECT_EQ(terms_of("METRICS"), found(to_metrics(scene.report(), {}), "# TYPE ([a-z_]+)"));

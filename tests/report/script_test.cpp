@@ -67,6 +67,16 @@ TEST_F(Script, WritesThePlanAndUndoesIt) {
   EXPECT_THAT(tree.read("script"), HasSubstr("the CPUs that submit)\n  put /proc/irq/34/smp_affinity_list 5\n"));
 }
 
+TEST_F(Script, UndoPutsTheInterruptBackBeforeItsWideMask) {
+  Change& change = scene.plan.changes.front();
+  change.from = "0-7";
+  scene.snapshot.controllers[0].queues[1].vector = {.affinity = change.setting, .effective = cpus("2")};
+  tree.write("/proc/irq/34/effective_affinity_list", "2\n");
+  tree.write("kernel", R"(echo() { builtin echo "$@"; builtin echo "$@" >>trace; })");
+  EXPECT_EQ(run({"undo"}).status, 0);
+  EXPECT_EQ(tree.read("trace"), "3\n2\n0-7\n");
+}
+
 TEST_F(Script, WritesNothingIfAnyIrqHasChangedHands) {
   tree.write("/sys/kernel/irq/35/actions", "nvme0q21\n");
   const Finished finished = run();

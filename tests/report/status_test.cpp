@@ -23,7 +23,7 @@ class Status : public testing::Test {
     scene.activity.controllers["nvme0"] = {.source = ActivitySource::Bpf,
                                            .processes = {{"post\x1b[2Jgres", 90}, {"cp", 10}}};
     writes.push_back({Time{10s}, {scene.plan.changes[0]}});
-    journal.yielded.insert(scene.plan.changes[0].setting);
+    journal.yielded.emplace(scene.plan.changes[0].setting, 0);
   }
 
   std::string answer(bool with_processes = true) const {

@@ -118,7 +118,7 @@ TEST(Table, AfterWritingItTellsWhatBecameOfEachChange) {
   scene.add_queue(36, 2, 7, Reason::Spread);
   const auto& changes = scene.plan.changes;
   scene.outcomes = {{changes[0], Outcome::Status::Busy, Error{}},
-                    {changes[1], Outcome::Status::Refused, Error{}},
+                    {changes[1], Outcome::Status::Refused, system_failure("/p", EIO).value()},
                     {changes[2], Outcome::Status::Failed, Error{"/p", "Read-only file system"}},
                     {changes[0], Outcome::Status::Written}};
   const std::string table = table_of(scene);

@@ -34,7 +34,7 @@ class Simulator {
     Time& now = scene_.now;
     Plan plan;
     sampling.watch(scene_.snapshot, now);
-    for (Duration pause = SamplingScheduler::close_interval; now < Time{length};) {
+    for (Duration pause = SamplingScheduler::decision_interval; now < Time{length};) {
       let_pass(pause);
       const bool is_sampled = sampling.sample(scene_.snapshot, now);
       if (is_sampled || !plan.withheld.empty()) {
@@ -45,8 +45,8 @@ class Simulator {
         for (const Change& change : plan.changes) write(change);
       }
       const bool deliberating = needs_samples(history, plan, now);
-      sampling.go_on(scene_.snapshot, SamplingScheduler::Need::Decisions, deliberating, now);
-      pause = deliberating ? SamplingScheduler::close_interval : sampling.pause(scene_.policy.interval);
+      sampling.schedule(scene_.snapshot, SamplingScheduler::Need::Decisions, deliberating, now);
+      pause = deliberating ? SamplingScheduler::decision_interval : sampling.pause(scene_.policy.interval);
     }
   }
 

@@ -84,11 +84,19 @@ Result<std::string> irqbalance_reply(const Root& root, int pid, std::string_view
   return failure("irqbalance", "its reply is too long");
 }
 
-Result<std::string> setup_reply(const Root& root, int pid) {
+Result<std::string> setup_reply(const Root& root, int pid, Duration patience) {
   // A reply to a caller who gave up raises SIGPIPE, which irqbalance does not handle. So first see that it is
   // listening, with a word that it does not know and so does not answer.
-  if (auto awake = irqbalance_reply(root, pid, "ping", Duration{200}); !awake) return awake;
-  return irqbalance_reply(root, pid, "setup", Duration{500});
+  if (auto awake = irqbalance_reply(root, pid, "ping", patience); !awake) return awake;
+  return irqbalance_reply(root, pid, "setup", irqbalance_patience);
+}
+
+// The child process waits out an unresponsive irqbalance, so that only the first of our calls has to wait at all.
+Result<std::string> setup_reply_with_deadline(const Root& root, int pid) {
+  const Root::Call ask = [](const Root& same_root, const std::string& process) {
+    return setup_reply(same_root, parse_number<int>(process).value(), irqbalance_patience);
+  };
+  return root.call_with_deadline(irqbalance_socket(pid), ask, std::to_string(pid));
 }
 
 // A daemon is a child of init, which spares us a look at every process where the kernel lists those.
@@ -113,7 +121,7 @@ bool note_irqbalance(const Root& root, int pid, Snapshot& snapshot) {
   Irqbalance& irqbalance = snapshot.irqbalance;
   irqbalance = {.running = true, .pid = pid};
   const bool captured = !root.is_live() && root.exists(captured_setup(pid));
-  const auto reply = captured ? root.read(captured_setup(pid)) : setup_reply(root, pid);
+  const auto reply = captured ? root.read(captured_setup(pid)) : setup_reply_with_deadline(root, pid);
   const auto setup = reply.and_then(parse_irqbalance_setup);
   if (!setup) {
     irqbalance.unresponsive = setup.error().code == std::errc::timed_out;
@@ -132,7 +140,9 @@ bool note_irqbalance(const Root& root, int pid, Snapshot& snapshot) {
 
 void read_irqbalance(const Root& root, int preferred_pid, Snapshot& snapshot) {
   std::set<int> sockets = irqbalance_sockets(root);
-  if (sockets.erase(preferred_pid) > 0 && note_irqbalance(root, preferred_pid, snapshot)) return;
+  // From another PID namespace its process cannot be seen, but its socket still answers.
+  const bool has_socket = sockets.erase(preferred_pid) > 0 || root.exists(irqbalance_socket(preferred_pid));
+  if (has_socket && note_irqbalance(root, preferred_pid, snapshot)) return;
   for (const int pid : std::vector(sockets.rbegin(), sockets.rend())) {
     if (note_irqbalance(root, pid, snapshot)) return;
   }
@@ -178,8 +188,8 @@ Result<IrqbalanceSetup> parse_irqbalance_setup(std::string_view reply) {
   return failure("irqbalance", "cannot understand its reply " + quote(reply));
 }
 
-Result<IrqbalanceSetup> ask_irqbalance(const Root& root, int pid) {
-  return setup_reply(root, pid).and_then(parse_irqbalance_setup);
+Result<IrqbalanceSetup> ask_irqbalance(const Root& root, int pid, Duration patience) {
+  return setup_reply(root, pid, patience).and_then(parse_irqbalance_setup);
 }
 
 Result<void> send_bans(const Root& root, int pid, const std::set<IrqId>& irqs) {

@@ -10,15 +10,14 @@
 
 namespace nvmebalance {
 
-// By default, irqbalance is deaf for 10 s after a rescan.
+// By default, irqbalance does not answer for 10 s after a rescan.
 constexpr Duration irqbalance_patience = std::chrono::seconds{12};
-constexpr Duration irqbalance_pause{250};
 
 // Fills in Snapshot::irqbalance and its setting, and adds to Processors::reserved. Of several that run, it is
 // `preferred_pid`, or else the youngest.
 void read_irqbalance(const Root& root, int preferred_pid, Snapshot& snapshot);
 
-// While irqbalance gives no list, being deaf or between two lives, the CPUs that it last said were banned stay
+// While irqbalance gives no list, being unresponsive or restarting, the CPUs that it last said were banned stay
 // reserved.
 void keep_banned_cpus(const Irqbalance& before, Snapshot& snapshot);
 
@@ -32,8 +31,8 @@ struct IrqbalanceSetup {
 
 [[nodiscard]] Result<IrqbalanceSetup> parse_irqbalance_setup(std::string_view reply);
 
-// Neither waits long. The error's code is `timed_out` if irqbalance is there but not listening just now.
-[[nodiscard]] Result<IrqbalanceSetup> ask_irqbalance(const Root& root, int pid);
+// The error's code is `timed_out` if irqbalance is there, but does not start to listen within `patience`.
+[[nodiscard]] Result<IrqbalanceSetup> ask_irqbalance(const Root& root, int pid, Duration patience);
 // Replaces its whole list. There is no reply: ask to see whether it worked.
 [[nodiscard]] Result<void> send_bans(const Root& root, int pid, const std::set<IrqId>& irqs);
 

@@ -94,7 +94,6 @@ std::multimap<IrqId, VectorReader::Thread> VectorReader::find_threads(DeviceFile
 std::optional<SettingId> VectorReader::read_thread(DeviceFiles& files, IrqId irq, const SettingId& id,
                                                    const std::string& owner) {
   if (!threads_) threads_ = find_threads(files);
-  if (files.is_blocked(id)) return std::nullopt;
   std::vector<Thread> candidates;
   for (auto [entry, last] = threads_->equal_range(irq); entry != last; ++entry) {
     const std::string& handler = entry->second.handler;

@@ -138,6 +138,7 @@ ServedQueues queues_named_by(std::string_view handler, std::string_view interfac
 Nic read_nic(DeviceFiles& files, Scan& scan, const std::string& name) {
   const std::string directory = "/sys/class/net/" + name;
   Nic nic{.name = name, .is_loopback = name == "lo" || files.number<int>(directory + "/type") == ARPHRD_LOOPBACK};
+  nic.incarnation = files.root().status(directory).value_or(FileStatus{}).inode;
   nic.state = files.text(directory + "/operstate").value_or("");
 
   // A virtio NIC's interrupts and node belong to the device above it.

@@ -39,7 +39,10 @@ Controller& ControllerSearch::controller(unsigned instance) {
 void ControllerSearch::add_controller(unsigned instance, const std::string& path) {
   if (found_.contains(instance)) return;
   const auto real_path = files_.root().resolve(path);
-  if (!real_path) return;
+  if (!real_path) {
+    static_cast<void>(files_.has_gone(path));  // notes a failure that may hide a controller
+    return;
+  }
   Controller& added = controller(instance);
   added.path = *real_path;
   for (const std::string& name : files_.names(added.path)) {

@@ -100,7 +100,8 @@ void read_tcp_queues(DeviceFiles& files, Controller& controller) {
   if (sets.size() < 2) return;
   // io_poll shares a lock with rq_affinity, so it is read only on a disk whose rq_affinity did not block.
   const auto disk = std::ranges::find_if(controller.disks, [](const Disk& one) { return one.rq_affinity.has_value(); });
-  if (sets.size() > 2 || (disk != controller.disks.end() && files.text(disk->path + "/queue/io_poll") == "1")) {
+  if (sets.size() > 2 ||
+      (disk != controller.disks.end() && files.text_with_deadline(disk->path + "/queue/io_poll") == "1")) {
     for (Queue& queue : sets.back()) queue.polled = true;
   }
 }

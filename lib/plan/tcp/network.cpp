@@ -162,7 +162,8 @@ class NicPlanner {
     const auto& table = context_.snapshot.rfs_table;
     // Creating the flow table would switch on RFS for queues that somebody else has set up, and removing it at a
     // hand-back would then break their tuning.
-    if (!is_set(desired_.present(table)) && others_use_rfs(context_.snapshot, context_.history.journal)) return false;
+    const bool has_other_users = table && is_relied_on_by_others(*table, context_.snapshot, context_.history.journal);
+    if (has_other_users && !is_set(desired_.present(table))) return false;
     return goal_is_allowed_ && is_usable(table) && !nic_.receive_queues.empty() &&
            std::ranges::all_of(nic_.receive_queues, is_usable, &ReceiveQueue::rfs_flows);
   }

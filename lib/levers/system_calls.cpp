@@ -1,10 +1,9 @@
-#include "apply/system_calls.hpp"
+#include "levers/system_calls.hpp"
 
 #include <fcntl.h>
 
 #include <cerrno>
 #include <cstdio>
-#include <thread>
 
 namespace nvmebalance {
 
@@ -33,9 +32,5 @@ int SystemCalls::write_journal(int file, std::string_view text) {
 int SystemCalls::rename(int directory, const char* from, const char* to) {
   return ::renameat(directory, from, directory, to) == 0 ? 0 : errno;
 }
-
-bool SystemCalls::is_root() { return ::geteuid() == 0; }
-
-void SystemCalls::sleep(Duration duration) { std::this_thread::sleep_for(duration); }
 
 }  // namespace nvmebalance

@@ -2,7 +2,6 @@
 
 #include <string_view>
 
-#include "base/time.hpp"
 #include "fs/directory_root.hpp"
 
 namespace nvmebalance {
@@ -14,12 +13,9 @@ class SystemCalls {
 
   [[nodiscard]] virtual Result<FileDescriptor> open_setting(const DirectoryRoot& root, std::string_view path);
   [[nodiscard]] virtual Result<std::string> read_setting(const Root& root, std::string_view path);
-  // May run in a forked child, so it allocates nothing.
   [[nodiscard]] virtual int write_setting(int file, std::string_view text);
   [[nodiscard]] virtual int write_journal(int file, std::string_view text);
   [[nodiscard]] virtual int rename(int directory, const char* from, const char* to);
-  [[nodiscard]] virtual bool is_root();
-  virtual void sleep(Duration duration);
 };
 
 }  // namespace nvmebalance

@@ -1,0 +1,77 @@
+#include "engine/control_loop.hpp"
+
+#include <algorithm>
+
+#include "plan/feedback.hpp"
+
+namespace nvmebalance {
+namespace {
+
+// However long the interval, a new drive gets the few quick passes that it takes to place it.
+constexpr Duration hurried_interval = std::chrono::seconds{1};
+constexpr Duration hurry_length = std::chrono::seconds{5};
+// Where no decision depends on the load, a pass only checks on irqbalance, and waking is most of its cost.
+constexpr Duration idle_interval = std::chrono::seconds{4};
+// How long full samples go on after a write or a call for the status.
+constexpr Duration attention_span = std::chrono::seconds{3};
+constexpr Duration oldest_fresh_sample{1500};
+
+}  // namespace
+
+void ControlLoop::set_observer(std::unique_ptr<Observer> observer) {
+  sampling_.emplace(std::move(observer));
+  engine_.restart_debouncing();  // its first sample is empty
+}
+
+bool ControlLoop::notice(const MachineEvent& event, Time now) {
+  // Containers make and drop interfaces all day, which matters only if we use the network.
+  const Snapshot& snapshot = engine_.snapshot();
+  const bool uses_network =
+      !snapshot.nics.empty() || std::ranges::any_of(snapshot.controllers, &Controller::is_over_fabric);
+  if (event.network_only && !uses_network) return false;
+  engine_.notice(event);
+  hurry_until_ = now + hurry_length;
+  return true;
+}
+
+bool ControlLoop::attend(Time now) {
+  hurry_until_ = std::max(hurry_until_, now + attention_span);
+  return !sampling_->is_sampling_fully();
+}
+
+EngineEvents ControlLoop::pass(Time now) {
+  if (!sampling_->sampled_at()) hurry_until_ = now + hurry_length;
+  const bool is_new_sample = sampling_->sample(engine_.snapshot(), now);
+  engine_.pass(sampling_->activity(), is_new_sample, now);
+
+  EngineEvents events = engine_.take_events();
+  if (events.has_read) sampling_->watch(engine_.snapshot(), now);
+  // A write moves the handlers, which a short sample does not see.
+  if (!events.outcomes.empty()) attend(now);
+  sampling_->schedule(engine_.snapshot(), need(), is_hurried(now) || is_deciding(now), now);
+  return events;
+}
+
+Duration ControlLoop::pause_after_pass(Time now) const {
+  const Duration interval = engine_.policy().interval;
+  if (is_deciding(now)) return std::min(interval, SamplingScheduler::decision_interval);
+  if (is_hurried(now)) return std::min(interval, hurried_interval);
+  const bool is_idle = !engine_.plan().depends_on_load && !sampling_->is_sampling_fully() &&
+                       !engine_.machine().needs_polling() && engine_.failures().empty();
+  return is_idle ? std::max(interval, idle_interval) : sampling_->pause(interval);
+}
+
+bool ControlLoop::is_sample_fresh(Time now) const {
+  return sampling_->sampled_at() > now - oldest_fresh_sample &&
+         (sampling_->activity().seconds > 0 || sampling_->source() == ActivitySource::None);
+}
+
+bool ControlLoop::is_deciding(Time now) const { return needs_samples(engine_.history(), engine_.plan(), now); }
+
+SamplingScheduler::Need ControlLoop::need() const {
+  using enum SamplingScheduler::Need;
+  if (engine_.plan().depends_on_load) return Decisions;
+  return engine_.policy().metrics == Policy::Metrics{} ? Nothing : Figures;
+}
+
+}  // namespace nvmebalance

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "base/time.hpp"
+#include "model/change.hpp"
+#include "model/journal_state.hpp"
+#include "model/snapshot.hpp"
+
+namespace nvmebalance {
+
+// What the engine reads and writes: a host with its journal, or a simulation of one.
+class Machine {
+ public:
+  virtual ~Machine() = default;
+
+  // `previous` is the last snapshot, or an empty one.
+  [[nodiscard]] virtual Snapshot read(const Snapshot& previous, Time now) = 0;
+  // Whether the last snapshot is out of date although no event said so. With `check_moves`, a vector that has taken
+  // its new mask counts too.
+  [[nodiscard]] virtual bool has_changed(Time now, bool check_moves) = 0;
+  // Something is half-way, such as a reconnect, and no event may tell when it is done.
+  [[nodiscard]] virtual bool is_settling(Time /*now*/) const { return false; }
+  // Nothing would tell of a change, so it is read at every pass.
+  [[nodiscard]] virtual bool needs_polling() const { return false; }
+
+  // As of the last reading or write.
+  [[nodiscard]] virtual const JournalState& journal() const = 0;
+  // Takes the reconciled journal. It is in use even if storing it fails.
+  [[nodiscard]] virtual Result<void> store(JournalState journal) = 0;
+
+  // False in a dry run.
+  [[nodiscard]] virtual bool is_writable() const { return true; }
+  // As Writer::apply and Writer::finished.
+  [[nodiscard]] virtual std::vector<Outcome> write(const Snapshot& snapshot, std::span<const Change> changes) = 0;
+  [[nodiscard]] virtual std::vector<Outcome> finished(Time /*deadline*/) { return {}; }
+};
+
+}  // namespace nvmebalance

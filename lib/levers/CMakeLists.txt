@@ -1,0 +1,10 @@
+nvmebalance_library(levers
+  SOURCES
+    driver.cpp
+    file.cpp
+    interrupt.cpp
+    irq.cpp
+    irqbalance.cpp
+    system_calls.cpp
+    thread.cpp
+  PUBLIC nb_discover)

@@ -1,0 +1,37 @@
+#include "levers/driver.hpp"
+
+#include <fmt/format.h>
+
+#include <cerrno>
+
+#include "base/text.hpp"
+#include "levers/file.hpp"
+#include "levers/irq.hpp"
+#include "levers/irqbalance.hpp"
+#include "levers/thread.hpp"
+
+namespace nvmebalance {
+
+const Driver& driver_of(SettingKind kind) {
+  static const FileDriver file;
+  static const IrqDriver irq;
+  static const ThreadDriver thread;
+  static const IrqbalanceDriver irqbalance;
+  switch (kind_of(kind).lever) {
+    case Lever::Irq: return irq;
+    case Lever::Thread: return thread;
+    case Lever::Irqbalance: return irqbalance;
+    case Lever::File: break;
+  }
+  return file;
+}
+
+Attempt<void> compare(const std::string& name, const std::string& present, const WriteRequest& request) {
+  if (present == request.from) return {};
+  return write_error(Outcome::Status::Stale,
+                     {name, fmt::format("it is now {}, not {}", quote(present), quote(request.from))});
+}
+
+bool is_rejection(int error) { return error == EINVAL || error == ERANGE || error == EOVERFLOW; }
+
+}  // namespace nvmebalance
