@@ -20,6 +20,25 @@ inline void PrintTo(const Advice& advice, std::ostream* out) { *out << advice.id
 inline void PrintTo(Reason reason, std::ostream* out) { *out << name_of(reason); }
 inline void PrintTo(Verdict verdict, std::ostream* out) { *out << name_of(verdict); }
 
+// Writes a setting, with the effects that this has in the kernel.
+inline void set_value(Snapshot& snapshot, const SettingId& id, const std::string& value) {
+  snapshot.settings.at(id).value = value;
+  for_each_vector(snapshot, [&](Vector& vector) {
+    if (vector.affinity != id) return;
+    const CpuSet online = cpus(value) & snapshot.processors.online;
+    if (!online.empty()) vector.effective = {online.front()};
+  });
+  for (Controller& controller : snapshot.controllers) {
+    for (Queue& queue : controller.queues) {
+      if (queue.io_cpu == id) queue.worker = cpus(value).front();
+    }
+  }
+  if (id.kind != SettingKind::RfsFlows || !snapshot.rfs_table) return;
+  std::set<SettingId>& users = snapshot.settings.at(*snapshot.rfs_table).dependents;
+  users.erase(id);
+  if (value != "0") users.insert(id);
+}
+
 // The planner's input, and a stand-in for the writer and the kernel.
 struct Scene {
   explicit Scene(Snapshot machine) : snapshot{std::move(machine)} {}
@@ -59,28 +78,13 @@ struct Scene {
 
   void write(const Change& change) {
     learn_from_write(history, snapshot, change, now);
-    snapshot.settings.at(change.setting).value = change.to;
-    JournalEntry& holding =
+    set_value(snapshot, change.setting, change.to);
+    JournalEntry& entry =
         history.journal.held.try_emplace(change.setting, JournalEntry{.original = change.from}).first->second;
-    holding.written = change.to;
-    holding.reason = name_of(change.reason);
-    holding.incarnation = snapshot.settings.at(change.setting).incarnation;
+    entry.written = change.to;
+    entry.reason = name_of(change.reason);
+    entry.incarnation = snapshot.settings.at(change.setting).incarnation;
     if (change.reason == Reason::HandBack) history.journal.held.erase(change.setting);
-
-    for_each_vector(snapshot, [&](Vector& vector) {
-      if (vector.affinity != change.setting) return;
-      const CpuSet online = cpus(change.to) & snapshot.processors.online;
-      if (!online.empty()) vector.effective = {online.front()};
-    });
-    for (Controller& controller : snapshot.controllers) {
-      for (Queue& queue : controller.queues) {
-        if (queue.io_cpu == change.setting) queue.worker = cpus(change.to).front();
-      }
-    }
-    if (change.setting.kind != SettingKind::RfsFlows || !snapshot.rfs_table) return;
-    std::set<SettingId>& users = snapshot.settings.at(*snapshot.rfs_table).dependents;
-    users.erase(change.setting);
-    if (change.to != "0") users.insert(change.setting);
   }
 
   Snapshot snapshot;

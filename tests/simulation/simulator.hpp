@@ -1,126 +1,149 @@
 #pragma once
 
-#include <fmt/core.h>
+#include <memory>
 
-#include "engine/sampling_scheduler.hpp"
+#include "engine/control_loop.hpp"
+#include "engine/restore.hpp"
 #include "observe/meter.hpp"
-#include "plan/feedback.hpp"
-#include "plan/scene.hpp"
-#include "simulation/hosts.hpp"
+#include "simulation/simulated_machine.hpp"
 #include "simulation/workload.hpp"
 
 namespace nvmebalance {
 
-struct Tally {
-  unsigned harmful_moves = 0, harmful_undone = 0, harmless_moves = 0, harmless_undone = 0;
-  double seconds = 0, seconds_looking = 0, seconds_glancing = 0;
-  double seconds_that_could_gain = 0, seconds_gaining = 0;  // summed over the drives
+struct Statistics {
+  unsigned writes = 0;
+  unsigned harmful_moves = 0, harmful_undone = 0, harmless_moves = 0, harmless_undone = 0;  // of drives' vectors
+  double seconds = 0, seconds_in_full_samples = 0, seconds_in_short_samples = 0;
+  double seconds_that_could_gain = 0, seconds_gaining = 0;  // summed over the controllers
 };
 
-// The daemon's own lookout, planner, pacing and guard, on a made-up clock and made-up drives.
+// Runs the daemon's control loop on a simulated machine, clock and load.
 class Simulator {
  public:
-  Simulator(const FakeHost& host, unsigned seed, Tally& tally) : scene_{host}, dice_{seed}, tally_{tally} {
-    scene_.history.pacing = Pacing::patient();
-    for (const Controller& controller : scene_.snapshot.controllers)
-      drives_.push_back({&controller, {scene_.snapshot.processors, dice_}});
+  Simulator(const FakeHost& host, unsigned seed, Statistics& statistics)
+      : machine_{host}, dice_{seed}, statistics_{statistics} {
+    for (const Controller& controller : machine_.state().controllers)
+      devices_.push_back({&controller, {machine_.state().processors, dice_}});
+    loop_.set_observer(std::make_unique<SimulatedObserver>(*this));
   }
 
-  Policy& policy() { return scene_.policy; }
+  SimulatedMachine& machine() { return machine_; }
+  Engine& engine() { return loop_.engine(); }
+  Workload& load(std::size_t controller) { return devices_.at(controller).load; }
+
+  // Whether all of a controller's finishing work is on its submitters' node.
+  bool is_local(std::size_t controller) const {
+    const Device& device = devices_.at(controller);
+    const Processors& processors = machine_.state().processors;
+    const Path path = path_of(device);
+    return processors.node_of(path.arrival) == device.load.node() &&
+           processors.node_of(path.handler) == device.load.node();
+  }
 
   void run(Duration length) {
-    SamplingScheduler sampling{std::make_unique<Probes>(*this)};
-    History& history = scene_.history;
-    Time& now = scene_.now;
-    Plan plan;
-    sampling.watch(scene_.snapshot, now);
-    for (Duration pause = SamplingScheduler::decision_interval; now < Time{length};) {
-      let_pass(pause);
-      const bool is_sampled = sampling.sample(scene_.snapshot, now);
-      if (is_sampled || !plan.withheld.empty()) {
-        plan = make_plan(scene_.snapshot, sampling.activity(), scene_.policy, history, now);
-        history.pacing.note_wanted(plan.debouncing, now);
-        if (is_sampled && scene_.policy.guard)
-          learn_from_sample(history, scene_.snapshot, sampling.activity(), plan, now);
-        for (const Change& change : plan.changes) write(change);
-      }
-      const bool deliberating = needs_samples(history, plan, now);
-      sampling.schedule(scene_.snapshot, SamplingScheduler::Need::Decisions, deliberating, now);
-      pause = deliberating ? SamplingScheduler::decision_interval : sampling.pause(scene_.policy.interval);
+    for (const Time end = now_ + length; now_ < end;) {
+      for (Device& device : devices_) device.factor_before_pass = factor_of(device);
+      for (const Outcome& outcome : loop_.pass(now_).outcomes) count(outcome);
+      let_pass(loop_.pause_after_pass(now_));
     }
   }
 
+  // What the daemon does when it is stopped.
+  Restoration stop() { return restore(loop_.engine(), false); }
+
  private:
-  struct Drive {
+  struct Device {
     const Controller* controller;
     Workload load;
-    CpuRates requests{};  // totals since the last sample, as is `done`
+    QueueActivity requests{};  // totals since the last sample, as is `done`
     Flow done{};
+    double factor_before_pass = 1;
     std::optional<double> last_move{};  // its factor on the latency, until it is undone
   };
 
-  class Probes final : public Observer {
+  // Sees what the BPF observer would.
+  class SimulatedObserver final : public Observer {
    public:
-    explicit Probes(Simulator& world) : world_{world} {}
+    explicit SimulatedObserver(Simulator& simulator) : simulator_{simulator} {}
     ActivitySource source() const override { return ActivitySource::Bpf; }
     void watch(const Snapshot& /*snapshot*/, Time now, Attention attention) override {
-      world_.attention_ = attention;
-      since_ = now;
+      if (std::exchange(simulator_.attention_, attention) == Attention::None) since_ = now;
     }
     Activity sample(Time now) override {
       const double seconds = seconds_between(std::exchange(since_, now), now);
       Activity activity{.source = ActivitySource::Bpf, .seconds = seconds};
-      for (Drive& drive : world_.drives_) {
-        ControllerActivity& seen = activity.controllers[drive.controller->name] = {.source = ActivitySource::Bpf};
-        add(seen.submitted, std::exchange(drive.requests, {}), 1 / seconds);
-        seen.queues[QueueId{1}].submitted = seen.submitted;
-        const Flow done = std::exchange(drive.done, {});
+      if (seconds <= 0) return activity;
+      for (Device& device : simulator_.devices_) {
+        ControllerActivity& seen = activity.controllers[device.controller->name] = {.source = ActivitySource::Bpf};
+        const QueueActivity requests = std::exchange(device.requests, {});
+        QueueActivity& queue = seen.queues[QueueId{1}];
+        add(queue.submitted, requests.submitted, 1 / seconds);
+        add(queue.handled, requests.handled, 1 / seconds);
+        seen.submitted = queue.submitted;
+        const Flow done = std::exchange(device.done, {});
         seen.throughput.reads = {done.requests / seconds, done.bytes / seconds, done.in_flight / seconds};
+        if (const auto& connection = device.controller->connection) {
+          add(queue.received, requests.received, 1 / seconds);
+          seen.wire_bytes = seen.throughput.reads.bytes;
+          activity.nic_bytes[connection->ports.front()] += seen.wire_bytes;
+        }
       }
       return activity;
     }
 
    private:
-    Simulator& world_;
+    Simulator& simulator_;
     Time since_;
   };
 
+  Path path_of(const Device& device) const { return machine_.path_of(*device.controller, device.load.cpus().front()); }
+  double factor_of(const Device& device) const { return device.load.factor_with(path_of(device).handler); }
+
   void let_pass(Duration pause) {
     const double seconds = seconds_between({}, Time{pause});
-    scene_.now += pause;
-    tally_.seconds += seconds;
-    if (attention_ != Attention::None)
-      (attention_ == Attention::All ? tally_.seconds_looking : tally_.seconds_glancing) += seconds;
-    for (Drive& drive : drives_) {
-      drive.load.advance_to(seconds_between({}, scene_.now));
-      const CpuId handler = handler_of(*drive.controller);
-      if (drive.load.factor_with(drive.load.cpus().front()) < 1) tally_.seconds_that_could_gain += seconds;
-      if (drive.load.factor_with(handler) < 1) tally_.seconds_gaining += seconds;
+    now_ += pause;
+    statistics_.seconds += seconds;
+    if (attention_ == Attention::All) statistics_.seconds_in_full_samples += seconds;
+    if (attention_ == Attention::Submitters) statistics_.seconds_in_short_samples += seconds;
+    for (Device& device : devices_) {
+      device.load.advance_to(seconds_between({}, now_));
+      const Path path = path_of(device);
+      if (device.load.factor_with(device.load.cpus().front()) < 1) statistics_.seconds_that_could_gain += seconds;
+      if (device.load.factor_with(path.handler) < 1) statistics_.seconds_gaining += seconds;
       if (attention_ == Attention::None) continue;
-      const Flow flow = drive.load.flow_with(handler);
-      add(drive.requests, evenly(drive.load.cpus(), flow.requests), seconds);
-      drive.done = drive.done + Flow{flow.requests * seconds, flow.bytes * seconds, flow.in_flight * seconds};
+      const Flow flow = device.load.flow_with(path.handler);
+      add(device.requests.submitted, evenly(device.load.cpus(), flow.requests), seconds);
+      device.done = device.done + Flow{flow.requests * seconds, flow.bytes * seconds, flow.in_flight * seconds};
+      if (attention_ != Attention::All) continue;
+      device.requests.handled[path.handler] += flow.requests * seconds;
+      device.requests.received[path.arrival] += flow.requests * seconds;
     }
+    if (now_ < next_irqbalance_round_) return;
+    machine_.run_irqbalance(dice_);
+    next_irqbalance_round_ = now_ + std::chrono::seconds{10};
   }
 
-  void write(const Change& change) {
-    Drive& drive =
-        *std::ranges::find_if(drives_, [&](const Drive& one) { return one.controller->name == change.controller; });
-    const double before = drive.load.factor_with(handler_of(*drive.controller));
-    scene_.write(change);
+  void count(const Outcome& outcome) {
+    const Change& change = outcome.change;
+    ++statistics_.writes;
+    if (outcome.status != Outcome::Status::Written || change.setting.kind != SettingKind::IrqAffinity) return;
+    Device& device =
+        *std::ranges::find_if(devices_, [&](const Device& one) { return one.controller->name == change.controller; });
     if (change.reason != Reason::UndoHarm) {
-      drive.last_move = drive.load.factor_with(handler_of(*drive.controller)) / before;
-      ++(*drive.last_move >= 1.1 ? tally_.harmful_moves : tally_.harmless_moves);
-    } else if (const auto undone = std::exchange(drive.last_move, {})) {
-      ++(*undone >= 1.1 ? tally_.harmful_undone : tally_.harmless_undone);
+      device.last_move = factor_of(device) / device.factor_before_pass;
+      ++(*device.last_move >= 1.1 ? statistics_.harmful_moves : statistics_.harmless_moves);
+    } else if (const auto undone = std::exchange(device.last_move, {})) {
+      ++(*undone >= 1.1 ? statistics_.harmful_undone : statistics_.harmless_undone);
     }
   }
 
-  Scene scene_;
+  SimulatedMachine machine_;
+  ControlLoop loop_{machine_};
   Dice dice_;
-  Tally& tally_;
-  std::vector<Drive> drives_;
+  Statistics& statistics_;
+  std::vector<Device> devices_;
   Attention attention_ = Attention::None;
+  Time now_, next_irqbalance_round_;
 };
 
 }  // namespace nvmebalance

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <limits>
 
 #include "model/activity.hpp"
 #include "model/processors.hpp"
@@ -19,6 +20,15 @@ class Workload {
   Workload(const Processors& processors, Dice& dice) : processors_{&processors}, dice_{&dice} {
     begin_phase(0);
     move();
+  }
+
+  // From now on the load stays on these CPUs of one node, without bursts, and finishing there is 15% faster.
+  void hold_on(const CpuSet& cpus) {
+    cpus_ = cpus;
+    node_ = processors_->node_of(cpus.front()).value();
+    local_factor_ = 0.85;
+    is_bursty_ = false;
+    phase_end_ = std::numeric_limits<double>::infinity();
   }
 
   void advance_to(double time) {
