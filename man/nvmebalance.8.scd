@@ -32,7 +32,7 @@ It needs no policy; to write one, see *nvmebalance.yaml*(5).
 	Keep planning and writing, in the foreground; this is what _nvmebalance.service_ runs. It corrects a mask that is not allowed at once, and makes any other move only for a clear gain that lasts. SIGHUP reloads the policy, or keeps the last good one if the new one is bad. SIGTERM and SIGINT stop it, and it restores unless the policy says otherwise.
 
 *restore* [--root] [--host] [--after-crash]
-	Put back the values in the journal, except those that somebody else has changed since. It reads no policy, so it works when that is broken. It also forgets which settings were yielded. It fails if a value could not be handed back, or if the journal was damaged.
+	Put back the values in the journal, except those that somebody else has changed since. It reads no policy, so it works when that is broken. It also forgets which settings were yielded. Each interrupt goes back to the CPU that it fired on, unless its queue is idle and the kernel moves it only with an interrupt. It fails if a value could not be read or handed back, or if the journal was damaged or names a kind of setting that this version lacks.
 
 *status* [--root] [--host] [--json] [--watch] [--quiet]
 	Ask the running daemon for each controller's locality, who submits, its latest moves, what it has yielded, and its advice; see *READING THE STATUS*. Anybody may ask, but only root is told the names of processes. The answer takes about a second, as the daemon watches the load for it. It fails if no daemon runs; one with *--dry-run* does not count.
