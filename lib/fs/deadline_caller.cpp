@@ -24,7 +24,7 @@ ChildProcess::Message serve_call(const Root& root, const ChildProcess::Message& 
 }
 
 tl::unexpected<Error> no_answer(const std::string& key) {
-  return tl::unexpected(Error{key, "it does not answer", std::make_error_code(std::errc::timed_out)});
+  return tl::unexpected(Error{key, "the call has not returned yet", std::make_error_code(std::errc::timed_out)});
 }
 
 }  // namespace

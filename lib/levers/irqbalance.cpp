@@ -14,7 +14,7 @@ namespace nvmebalance {
 namespace {
 
 constexpr std::string_view script_for_bans = R"sh(
-# irqbalance is deaf for 10 s after a rescan, and dies if it answers a caller who has left. So wait for it.
+# irqbalance is silent for 10 s after a rescan, and dies if it answers a caller who has left. So wait for it.
 tell_irqbalance() { printf '%b' "$1" | socat -t 120 - "UNIX-CONNECT:$socket" 2>/dev/null; }
 
 # A killed irqbalance leaves its socket behind.

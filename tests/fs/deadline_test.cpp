@@ -49,7 +49,7 @@ TEST_F(Deadline, AReadGivesWhatAnOrdinaryOneGives) {
 TEST_F(Deadline, AStuckCallCostsOnlyItsOwnKeyUntilItReturns) {
   ASSERT_EQ(::mkfifo((directory / "fifo").c_str(), 0600), 0);
   EXPECT_EQ(root.call_with_deadline("disk", wait_for_fifo, "/fifo").error().code, std::errc::timed_out);
-  EXPECT_EQ(root.call_with_deadline("disk", own_process, "").error().message(), "disk: it does not answer");
+  EXPECT_EQ(root.call_with_deadline("disk", own_process, "").error().message(), "disk: the call has not returned yet");
   EXPECT_TRUE(call("another disk", own_process));
 
   const FileDescriptor release{::open((directory / "fifo").c_str(), O_WRONLY)};

@@ -99,7 +99,7 @@ Result<std::string> setup_reply_with_deadline(const Root& root, int pid) {
   return root.call_with_deadline(irqbalance_socket(pid), ask, std::to_string(pid));
 }
 
-// A daemon is a child of init, which spares us a look at every process where the kernel lists those.
+// A daemon is a child of init, which spares us reading every process where the kernel lists those.
 std::optional<int> find_irqbalance_process(const Root& root) {
   std::vector<std::string> candidates;
   if (const auto children = root.read("/proc/1/task/1/children")) {
