@@ -100,10 +100,17 @@ bool parse_setting_line(std::string_view verb, const SettingId& id, JournalField
   return (verb == "refused" ? journal.refused : journal.yielded).emplace(id, *incarnation).second;
 }
 
-// Damage seldom leaves a line that is all printable words, with its device and item in place.
-bool is_about_unknown_kind(std::string_view line, std::string_view kind) {
-  return printable(line) == line &&
-         kind.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") == std::string_view::npos;
+// A later release's line has a verb, a kind and fields, like ours. Damage seldom leaves one that is all printable.
+bool is_of_later_release(std::string_view line, std::span<const std::string_view> words) {
+  const auto is_name = [](std::string_view word) {
+    return word.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") == std::string_view::npos;
+  };
+  if (words.size() < 3 || !is_name(words[0]) || !is_name(words[1]) || !mentions(words[2], "=") ||
+      printable(line) != line)
+    return false;
+  const bool is_our_verb =
+      words[0] == "held" || words[0] == "effective" || words[0] == "refused" || words[0] == "yielded";
+  return !is_our_verb || !setting_kind_named(words[1]);
 }
 
 bool parse_journal_line(std::string_view line, std::span<const std::string_view> words, JournalState& journal) {
@@ -113,16 +120,16 @@ bool parse_journal_line(std::string_view line, std::span<const std::string_view>
     const auto incarnation = take_incarnation(fields);
     return name && incarnation > 0U && journal.interfaces.emplace(*name, *incarnation).second;
   }
+  if (is_of_later_release(line, words)) {
+    journal.unknown_lines.emplace_back(line);
+    return true;
+  }
   if (words.size() < 2) return false;
   JournalFields fields{words.subspan(2)};
+  const auto kind = setting_kind_named(words[1]);
   const auto device = fields.take("device");
   const auto item = fields.take("item");
-  if (!device || !item) return false;
-  if (const auto kind = setting_kind_named(words[1]))
-    return parse_setting_line(words[0], {*kind, *device, *item}, fields, journal);
-  if (!is_about_unknown_kind(line, words[1])) return false;
-  journal.unknown_lines.emplace_back(line);
-  return true;
+  return kind && device && item && parse_setting_line(words[0], {*kind, *device, *item}, fields, journal);
 }
 
 }  // namespace

@@ -1,7 +1,10 @@
 #include "apply/pending_write.hpp"
 
+#include <fcntl.h>
+
 #include <cerrno>
 
+#include "base/runtime_directory.hpp"
 #include "base/text.hpp"
 
 namespace nvmebalance {
@@ -22,12 +25,35 @@ WriteResult decode_result(const ChildProcess::Message& message) {
   return tl::unexpected(WriteError{status, error_from(message), message.at(4) == "1"});
 }
 
+// A write's process locks one byte of the lock file, far beyond the writer's own range, until the write has returned.
+struct flock byte_of(const SettingId& id, short type) {
+  constexpr off_t first = off_t{1} << 30;
+  return {.l_type = type,
+          .l_whence = SEEK_SET,
+          .l_start = first + static_cast<off_t>(std::hash<std::string>{}(label_of(id)) % first),
+          .l_len = 1};
+}
+
+FileDescriptor open_lock_file(const DirectoryRoot& root) {
+  auto file = root.open_file(runtime_path("lock"), O_RDONLY | O_NOFOLLOW);
+  return file ? std::move(*file) : FileDescriptor{};
+}
+
 }  // namespace
 
-Result<PendingWrite> PendingWrite::start(const Target& target, const WriteRequest& request) {
+bool PendingWrite::is_under_way(const DirectoryRoot& root, const SettingId& id) {
+  struct flock byte = byte_of(id, F_WRLCK);
+  return ::fcntl(open_lock_file(root).get(), F_OFD_GETLK, &byte) == 0 && byte.l_type != F_UNLCK;
+}
+
+Result<PendingWrite> PendingWrite::start(const SettingId& id, const Target& target, const WriteRequest& request) {
   const Driver& driver = driver_of(target.kind);
-  auto child =
-      target.root.start_child([&](const auto& /*go*/) { return encode_result(driver.change(target, request)); });
+  auto child = target.root.start_child([&](const auto& /*go*/) {
+    const FileDescriptor lock = open_lock_file(target.root);
+    struct flock byte = byte_of(id, F_RDLCK);
+    ::fcntl(lock.get(), F_OFD_SETLK, &byte);
+    return encode_result(driver.change(target, request));
+  });
   if (!child) return failure(child);
   if (!child->send({})) return system_failure(driver.name(target.setting), ECHILD);
   return PendingWrite{std::move(*child), driver.name(target.setting)};

@@ -44,11 +44,6 @@ bool is_live_now(const Root& root, const Controller* controller) {
   return trim(root.read(controller->path + "/state").value_or("live")) == "live";
 }
 
-bool needs(const SettingId& dependent, const SettingId& prerequisite) {
-  return kind_of(dependent.kind).needs == prerequisite.kind &&
-         (kind_of(prerequisite.kind).owner == Owner::Host || dependent.device == prerequisite.device);
-}
-
 void conclude(Outcome& outcome, const WriteError& error) {
   outcome.status = error.status;
   outcome.error = error.error;
@@ -194,6 +189,9 @@ Attempt<void> Writer::admit(const Snapshot& snapshot, const Change& change) cons
   if (presence_of(id, held == journal_.held.end() ? 0 : held->second.incarnation, snapshot) != Presence::Present) {
     return no(hands_back(change) ? Status::Busy : Status::Stale, "it cannot be read just now");
   }
+  if (held != journal_.held.end() && held->second.intended && PendingWrite::is_under_way(*root_, id)) {
+    return no(Status::Busy, "a write by an earlier nvmebalance has not returned yet");
+  }
   if (hands_back(change)) return held != journal_.held.end() ? Attempt<void>{} : no(Status::Stale, "it is not ours");
   if (journal_.refused.contains(id)) return no(Status::Refused, "the kernel has refused it before");
   const bool may_be_empty = change.to.empty() && kind_of(id.kind).cpus != CpuRule::AtLeastOne;
@@ -258,10 +256,15 @@ Attempt<void> Writer::check_prerequisites(const Change& change, std::span<const 
     if (!hands_back(change)) return needs(change.setting, other.change.setting);
     return other.status == Status::Blocked && needs(other.change.setting, change.setting);
   };
-  const auto found = std::ranges::find_if(jobs, stands_in_the_way);
-  if (found == jobs.end()) return {};
-  return write_error(Status::Busy, {change.path.value_or(change.setting.device),
-                                    fmt::format("it waits for the {}", name_of(found->outcome.change.setting.kind))});
+  const auto wait_for = [&](const Job& job) {
+    return write_error(Status::Busy, {change.path.value_or(change.setting.device),
+                                      fmt::format("it waits for the {}", name_of(job.outcome.change.setting.kind))});
+  };
+  if (const auto job = std::ranges::find_if(jobs, stands_in_the_way); job != jobs.end()) return wait_for(*job);
+  for (const auto& [id, job] : stuck_) {
+    if (stands_in_the_way(job)) return wait_for(job);
+  }
+  return {};
 }
 
 void Writer::start(const Snapshot& snapshot, Job& job) {
@@ -272,7 +275,7 @@ void Writer::start(const Snapshot& snapshot, Job& job) {
     return record_failure(job, {Status::Busy, {driver.name(target.setting), "its controller is not live"}});
   }
   if (!kind_of(id.kind).may_block) return record(job, driver.change(target, *job.request));
-  auto pending = PendingWrite::start(target, *job.request);
+  auto pending = PendingWrite::start(id, target, *job.request);
   if (!pending) return record_failure(job, {Status::Busy, pending.error()});
   job.pending = std::move(*pending);
   conclude(job.outcome, {Status::Blocked, {driver.name(target.setting), "the write has not returned yet"}});
@@ -320,8 +323,8 @@ void Writer::record(Job& job, const WriteResult& result) {
     if (undo != Undo::Never) return;
     conclude(job.outcome, {Status::Failed,
                            {name,
-                            "the old value is set again, but the choice cannot be handed back to "
-                            "the kernel before the controller is next made anew"}});
+                            "the old value is set again, but the choice cannot be handed back to the kernel for as "
+                            "long as the device exists"}});
   } else {
     journal_.yielded.erase(change.setting);
     if (!present) return;  // the next reading settles the intent

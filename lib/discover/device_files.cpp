@@ -88,10 +88,7 @@ std::vector<unsigned> DeviceFiles::numbered(const std::string& directory, std::s
 }
 
 std::optional<std::string> DeviceFiles::value(const SettingId& id, const std::string& path) {
-  if (options_.blocked.contains(id)) {
-    unread_[id] = "";
-    return std::nullopt;
-  }
+  if (options_.blocked.contains(id)) return std::nullopt;
   return value(id, path, kind_of(id.kind).may_block ? read_with_deadline(path) : root_.read(path));
 }
 

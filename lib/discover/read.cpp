@@ -38,17 +38,17 @@ void add_controllers(DeviceFiles& host, const ReadOptions& options, Scan& scan, 
   }
 }
 
-// The present name of an interface that had `name` when we changed it.
-std::string follow_interface(DeviceFiles& files, const ReadOptions& options, const std::string& name) {
+// The present name of an interface that had `name` when we changed it; none if it is not found by its inode.
+std::optional<std::string> follow_interface(DeviceFiles& files, const ReadOptions& options, const std::string& name) {
   const auto known = options.interfaces.find(name);
-  if (known == options.interfaces.end()) return name;
+  if (known == options.interfaces.end()) return std::nullopt;
   const auto is_it = [&](const std::string& candidate) {
     return files.root().status("/sys/class/net/" + candidate).value_or(FileStatus{}).inode == known->second;
   };
   if (is_it(name)) return name;
   const std::vector<std::string> all = files.names("/sys/class/net");
   const auto renamed = std::ranges::find_if(all, is_it);
-  return renamed == all.end() ? name : *renamed;
+  return renamed == all.end() ? std::nullopt : std::optional{*renamed};
 }
 
 void add_nics(DeviceFiles& host, const ReadOptions& options, Scan& scan, Snapshot& snapshot) {
@@ -60,11 +60,19 @@ void add_nics(DeviceFiles& host, const ReadOptions& options, Scan& scan, Snapsho
   for (const SettingId& id : options.held) {
     if (kind_of(id.kind).owner == Owner::Nic && !id.device.empty() && !mentions(id.device, "/")) held.insert(id.device);
   }
-  for (const std::string& name : held) names.insert(follow_interface(host, options, name));
+  std::set<std::string> followed;
+  for (const std::string& name : held) {
+    const auto present = follow_interface(host, options, name);
+    if (present) followed.insert(*present);
+    names.insert(present.value_or(name));
+  }
   for (const std::string& name : names) {
     DeviceFiles files{host.root(), options};
     Nic nic = read_nic(files, scan, name);
-    if (files.has_gone("/sys/class/net/" + name)) continue;
+    if (files.has_gone("/sys/class/net/" + name)) {
+      if (followed.contains(name)) snapshot.partly_read.insert(Owner::Nic);  // it may have been renamed just now
+      continue;
+    }
     snapshot.nics[name] = std::move(nic);
     files.hand_over(snapshot, {Owner::Nic});
   }
@@ -104,6 +112,21 @@ void add_rfs_table(DeviceFiles& files, const ReadOptions& options, Snapshot& sna
   snapshot.rfs_table = files.add(id, std::move(table));
 }
 
+// Settings whose value the reading cannot vouch for, although no read failed.
+void note_unread(const Root& root, const ReadOptions& options, Snapshot& snapshot) {
+  for (const SettingId& id : options.blocked) snapshot.unread.try_emplace(id);
+  const auto is_missing_thread = [&](const SettingId& id) {
+    return kind_of(id.kind).lever == Lever::Thread && !snapshot.settings.contains(id);
+  };
+  // Another PID namespace shows no kernel thread.
+  if (std::ranges::none_of(options.held, is_missing_thread) ||
+      trim(root.read("/proc/2/comm").value_or("")) == "kthreadd")
+    return;
+  for (const SettingId& id : options.held) {
+    if (is_missing_thread(id)) snapshot.unread.try_emplace(id);
+  }
+}
+
 }  // namespace
 }  // namespace reading
 
@@ -134,6 +157,7 @@ Snapshot read_snapshot(const Root& root, const ReadOptions& options) {
   add_rfs_table(network, options, snapshot);
   network.hand_over(snapshot, {Owner::Nic});
 
+  note_unread(root, options, snapshot);
   scan.vectors.settle_unknown(snapshot);
   return snapshot;
 }

@@ -78,13 +78,16 @@ const Plan& Engine::replan(const Activity& activity, Time now) {
 }
 
 void Engine::read(Time now) {
-  // Each reading takes over the CPUs and vectors that a missing irqbalance had banned, but only for so long.
+  // The bans of an irqbalance that has gone are respected only for as long as a restart may take.
   if (irqbalance_gone_since_ && now - *irqbalance_gone_since_ >= longest_irqbalance_restart) {
     snapshot_.irqbalance.banned_cpus = {};
     history_.lingering_bans.clear();
   }
   const CpuSet usable = usable_cpus(snapshot_.processors);
+  const CpuSet were_online = snapshot_.processors.online;
   snapshot_ = machine_.read(snapshot_, now);
+  // The events of these CPUs may have been lost.
+  if (!were_online.empty()) disturbances_.hotplugged |= snapshot_.processors.online - were_online;
   must_read_ = false;
   events_.has_read = true;
   if (usable_cpus(snapshot_.processors) != usable) history_.guard = {};  // it might undo onto a barred CPU

@@ -67,6 +67,10 @@ Result<ChildProcess> ChildProcess::start(const FileDescriptor& kept, const Serve
     return system_failure("socketpair", errno);
   FileDescriptor ours{ends[0]};
   const FileDescriptor theirs{ends[1]};
+  // Only a child that somebody has stopped takes long over one message.
+  const timeval limit{.tv_sec = 2};
+  for (const int option : {SO_SNDTIMEO, SO_RCVTIMEO})
+    ::setsockopt(ours.get(), SOL_SOCKET, option, &limit, sizeof limit);
   const pid_t child = ::fork();
   if (child < 0) return system_failure("fork", errno);
   if (child > 0) return ChildProcess{child, std::move(ours)};

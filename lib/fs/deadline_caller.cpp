@@ -54,7 +54,10 @@ Result<std::string> DeadlineCaller::call(const Root& root, const FileDescriptor&
     stuck_.emplace(key, *std::exchange(idle_, std::nullopt));
     return no_answer(key);
   }
-  if (!answer) return system_failure(key, ECHILD);
+  if (!answer) {
+    idle_.reset();
+    return system_failure(key, ECHILD);
+  }
   if (answer->size() > 1) return tl::unexpected(error_from(*answer));
   return answer->front();
 }

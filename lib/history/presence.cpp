@@ -5,6 +5,7 @@
 namespace nvmebalance {
 
 Presence presence_of(const SettingId& id, std::uint64_t incarnation, const Snapshot& snapshot) {
+  if (snapshot.unread.contains(id)) return Presence::Unknown;
   const Owner owner = kind_of(id.kind).owner;
   const auto found = snapshot.settings.find(id);
   const bool is_read = found != snapshot.settings.end();
@@ -16,7 +17,7 @@ Presence presence_of(const SettingId& id, std::uint64_t incarnation, const Snaps
 
   const Controller* controller = snapshot.controller_of(id);
   const bool is_reconnecting = controller != nullptr && !controller->name.empty() && !controller->is_live();
-  const bool is_hidden = is_reconnecting || snapshot.unread.contains(id) || snapshot.partly_read.contains(owner);
+  const bool is_hidden = is_reconnecting || snapshot.partly_read.contains(owner);
   return is_hidden || driver_of(id.kind).may_return(id, incarnation, snapshot) ? Presence::Unknown : Presence::Absent;
 }
 

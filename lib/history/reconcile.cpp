@@ -60,7 +60,7 @@ class Reconciler {
     // A write that may block can land after the process that began it has gone.
     if (setting.value == entry.written) return entry.intended && !kind.may_block ? Unwritten : Ours;
 
-    // A reset counts only now, since word of it can reach us after we have placed the new vectors.
+    // A reset matters only if the value has changed: its event can arrive after we have placed the new vectors.
     const Driver::Cause cause = driver_of(id.kind).cause_of_change(id, entry, snapshot_, disturbances_);
     if (cause == Driver::Cause::Reset) return Reset;
     if (cause == Driver::Cause::Kernel) return Displaced;
@@ -93,7 +93,7 @@ void reconcile_shared_lists(JournalState& journal, const Snapshot& snapshot) {
   }
 }
 
-// A refusal is about one vector. A yield outlasts a reset, so it has its setting's latest incarnation.
+// A refusal ends when the kernel makes its setting anew. A yield lasts until the setting has gone altogether.
 void forget_what_has_gone(JournalState& journal, const Snapshot& snapshot) {
   std::erase_if(journal.refused,
                 [&](const auto& fact) { return presence_of(fact.first, fact.second, snapshot) == Presence::Absent; });

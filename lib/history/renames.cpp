@@ -24,8 +24,8 @@ SettingId present_id(SettingId id, std::uint64_t incarnation, const NewNames& na
   return id;
 }
 
-// Into a new map, since two interfaces may have swapped names. One that was renamed wins over the one that had its
-// name before, which must have gone.
+// The map is built anew, since two interfaces may have swapped names. If a renamed interface has taken the name of one
+// that has gone, its entries replace those of the old one.
 template <typename Value>
 void rename_keys(std::map<SettingId, Value>& entries, const NewNames& names, const Snapshot& snapshot) {
   for (auto& [id, value] : std::exchange(entries, {})) {
@@ -50,7 +50,8 @@ void follow_renames(JournalState& journal, const Snapshot& snapshot) {
 }
 
 void note_interfaces(JournalState& journal, const Snapshot& snapshot) {
-  const auto known = std::exchange(journal.interfaces, {});
+  // Lines that we cannot read may name any of them.
+  const auto known = journal.unknown_lines.empty() ? std::exchange(journal.interfaces, {}) : journal.interfaces;
   const auto note = [&](const auto& entries) {
     for (const auto& [id, value] : entries) {
       if (!is_of_a_nic(id)) continue;

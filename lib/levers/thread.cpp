@@ -105,11 +105,6 @@ std::string ThreadDriver::name(const Setting& setting) const {
   return fmt::format("thread {}", setting.thread.value());
 }
 
-// Another PID namespace shows no kernel thread.
-bool ThreadDriver::may_return(const SettingId& id, std::uint64_t /*incarnation*/, const Snapshot& snapshot) const {
-  return queue_named_by(id, snapshot) != nullptr;
-}
-
 Driver::Cause ThreadDriver::cause_of_change(const SettingId& id, const JournalEntry& entry, const Snapshot& snapshot,
                                             const Disturbances& disturbances) const {
   const Cause cause = cause_of_new_mask(id, entry, snapshot, disturbances);

@@ -11,8 +11,6 @@ class ThreadDriver final : public Driver {
                                                            const WriteRequest& request) const override;
   [[nodiscard]] std::string name(const Setting& setting) const override;
   [[nodiscard]] std::string_view refusal() const override { return "the thread may not be moved"; }
-  [[nodiscard]] bool may_return(const SettingId& id, std::uint64_t incarnation,
-                                const Snapshot& snapshot) const override;
   [[nodiscard]] Cause cause_of_change(const SettingId& id, const JournalEntry& entry, const Snapshot& snapshot,
                                       const Disturbances& disturbances) const override;
   [[nodiscard]] ShellSteps as_shell(const Change& change, const Snapshot& snapshot) const override;

@@ -60,8 +60,7 @@ struct Kind {
   CpuRule cpus = CpuRule::None;
   bool is_trimmed = false;  // the kernel silently drops the CPUs that it will not use
   OnHotplug on_hotplug = OnHotplug::Stays;
-  std::optional<SettingKind>
-      needs{};  // without that write, on the same device or the host, this one is harmful or idle
+  std::optional<SettingKind> needs{};  // written only after that kind, on the same device or the host, has been
 };
 
 [[nodiscard]] Kind kind_of(SettingKind kind);

@@ -32,6 +32,11 @@ std::string label_of(const SettingId& id) {
   return printable(trim(std::string{name_of(id.kind)} + " of " + id.device + ' ' + id.item));
 }
 
+bool needs(const SettingId& dependent, const SettingId& prerequisite) {
+  return kind_of(dependent.kind).needs == prerequisite.kind &&
+         (kind_of(prerequisite.kind).owner == Owner::Host || dependent.device == prerequisite.device);
+}
+
 bool is_value_of(SettingKind kind, const std::string& value) {
   if (value.empty() && is_interrupt_affinity(kind)) return false;
   return value_from_file(kind, value_to_file(kind, value)) == value;

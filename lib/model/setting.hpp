@@ -25,6 +25,9 @@ struct SettingId {
 // For messages: "rps of eth0 rx-0".
 [[nodiscard]] std::string label_of(const SettingId& id);
 
+// Whether the second is what Kind::needs names for the first.
+[[nodiscard]] bool needs(const SettingId& dependent, const SettingId& prerequisite);
+
 struct Setting {
   std::optional<std::string> path;  // as on the live host; none if the setting is not a file
   // In one spelling, so that equal values are equal strings: a kernel-style list for sets of CPUs or IRQs (also

@@ -106,7 +106,12 @@ Plan make_plan(const Snapshot& snapshot, const Activity& activity, const Policy&
   for (Change& change : desired.changes()) {
     const bool is_free = !is_held_back(context, desired, change);
     if (is_free && is_paced(change)) plan.debouncing.insert(change.setting);
-    const bool goes_ahead = is_free && (!is_paced(change) || history.pacing.is_debounced(change.setting, now));
+    const auto is_needed = [&](const Change& earlier) {
+      return earlier.reason != Reason::HandBack && needs(change.setting, earlier.setting);
+    };
+    const bool must_wait = kind_of(change.setting.kind).needs && std::ranges::any_of(plan.withheld, is_needed);
+    const bool goes_ahead =
+        is_free && !must_wait && (!is_paced(change) || history.pacing.is_debounced(change.setting, now));
     (goes_ahead ? plan.changes : plan.withheld).push_back(std::move(change));
   }
   for (const ControllerView& view : context.views) {

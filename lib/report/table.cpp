@@ -69,8 +69,9 @@ std::string when_fixable(const Report& report) {
                        whom);
   }
   return fmt::format("Fixable: {} would improve {}, but {}.", counted(plan.withheld.size(), "change"), whom,
-                     report.policy.mode == Mode::Observe ? "the policy says mode: observe"
-                                                         : "irqbalance has not told us its bans yet");
+                     report.policy.mode == Mode::Observe       ? "the policy says mode: observe"
+                     : report.snapshot.irqbalance.unresponsive ? "irqbalance has not told us its bans yet"
+                                                               : "they must wait");
 }
 
 std::string verdict_sentence(const Report& report) {

@@ -54,6 +54,7 @@ TEST_P(AtEachStep, TheOriginalsSurvive) {
   int step = 1;
   for (; live_until_step(bench, step, GetParam()); ++step) {
     SCOPED_TRACE(step);
+    while (PendingWrite::is_under_way(bench.root, completions)) ::usleep(1000);
     bench.restart();
     ASSERT_THAT(bench.writer->journal().yielded, testing::IsEmpty());
     ASSERT_THAT(bench.restore(), testing::Each(Status::Written));

@@ -110,11 +110,19 @@ TEST(Irqbalance, ABanThatIsConfirmedLateIsStillWithdrawn) {
   bench.restart();
   EXPECT_THAT(bench.restore(), testing::ElementsAre(Status::Busy));
   irqbalance.wake();
-  while (!bench.snapshot.irqbalance.bans) bench.look();
+  while (!bench.snapshot.irqbalance.bans || PendingWrite::is_under_way(bench.root, ban_list)) bench.look();
   bench.waits_for_writes = true;
   EXPECT_THAT(bench.restore(), testing::ElementsAre(Status::Written));
   EXPECT_EQ(irqbalance.state().bans, "30");
   EXPECT_EQ(bench.journal(), JournalState{});
+}
+
+TEST(Irqbalance, ABanThatHasNotLandedYetKeepsItsEntry) {
+  Bench bench;
+  const MockIrqbalance irqbalance{bench.directory, 100, "30"};
+  const JournalState journal{
+      .held = {{ban_list, {.original = "30", .written = "30", .incarnation = 100, .intended = "30,42"}}}};
+  EXPECT_EQ(reconcile(journal, read_snapshot(bench.root, {.blocked = {ban_list}})).journal, journal);
 }
 
 TEST(Irqbalance, ARestartIsNoticedAndHasNoneOfOurBans) {

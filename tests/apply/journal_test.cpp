@@ -37,7 +37,7 @@ TEST(Journal, KeepsWhereAVectorFiredAndWhatEachFactIsAbout) {
                              .refused = {{first_vector, 12}},
                              .yielded = {{{SettingKind::Rps, "eth 0", "rx-0"}, 13}},
                              .interfaces = {{"eth 0", 14}},
-                             .unknown_lines = {"held later-kind device=d item=i more=1"}};
+                             .unknown_lines = {"held later-kind unit=u", "created rps device=d item=i"}};
   const ParsedJournal parsed = parse_journal(format_journal(journal)).value();
   EXPECT_EQ(parsed.damage, std::nullopt);
   EXPECT_EQ(parsed.journal, journal);

@@ -432,6 +432,8 @@ TEST(Writer, TheNextWriterOwnsAWriteThatOutlivedTheLast) {
   // The child lets go of the lock as soon as it gets to run.
   while (!Writer::open(bench.root, bench.warnings)) ::usleep(1000);
   bench.restart();
+  while (!PendingWrite::is_under_way(bench.root, completions)) ::usleep(1000);
+  EXPECT_THAT(bench.restore(), ElementsAre(Status::Busy));
   bench.release();
   ASSERT_GT(::wait(nullptr), 0);
   EXPECT_EQ(bench.value(completions), "2");

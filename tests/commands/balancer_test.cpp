@@ -454,6 +454,12 @@ TEST_F(SteeredNic, GivesBackTheHostsFlowTableOnlyIfNobodyElseHasComeToUseIt) {
   }
 }
 
+TEST_F(SteeredNic, GetsNoFlowsInAnyPassWhileTheirTableCannotBeWritten) {
+  kernel->fault = [](std::string_view value) { return value == "32768" ? EACCES : 0; };
+  EXPECT_TRUE(apply_once("5"));
+  EXPECT_EQ(trim(root.read(flows_of("eth0"))), "0");
+}
+
 TEST_F(SteeredNic, DoesNotSwitchOnTheDormantRfsOfAnother) {
   root.write(flows_of("eth1"), "2048\n");
   ASSERT_EQ(apply_once("5"), std::nullopt);

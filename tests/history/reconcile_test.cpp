@@ -135,6 +135,7 @@ TEST(Reconciliation, DropsWhatWasMadeAnewOrHasGone) {
       {"no namespace", rq_id, [](Scene& s) { s.snapshot.settings.erase(rq_id); s.controller().disks = {}; }, "dropped"},
       {"fewer queues", vector_id,
        [](Scene& s) { s.snapshot.settings.erase(vector_id); s.controller().queues = {}; }, "dropped"},
+      {"no thread any more", thread_id, [](Scene& s) { s.snapshot.settings.erase(thread_id); }, "dropped"},
       {"no NIC", rps_id, [](Scene& s) { s.snapshot.settings.erase(rps_id); s.snapshot.nics = {}; }, "dropped"},
       {"fewer channels", rps_id,
        [](Scene& s) { s.snapshot.settings.erase(rps_id); s.snapshot.nics["eth0"].receive_queues = {{}}; }, "dropped"},
