@@ -4,6 +4,7 @@ nvmebalance_library(engine
     engine.cpp
     host_machine.cpp
     one_shot.cpp
+    reset_watch.cpp
     restore.cpp
     sampling_scheduler.cpp
     snapshot_cache.cpp

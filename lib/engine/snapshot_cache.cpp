@@ -31,6 +31,8 @@ void SnapshotCache::note_read(const Snapshot& snapshot, const JournalState& jour
   read_again_at_ = now + std::max(unread_for_each_setting * std::ssize(snapshot.settings), least_unread);
   recheck_ = {snapshot, std::move(outline_), journal};
 
+  resets_.watch(snapshot, journal.settings());
+
   std::map<std::string, Time> unsettled;
   const auto note = [&](const std::string& what) {
     const auto known = unsettled_since_.find(what);
@@ -49,6 +51,7 @@ bool SnapshotCache::has_expired(Time now) {
   if (expired_ || now >= read_again_at_ || is_settling(now) || irqbalance_sockets(root_) != irqbalance_sockets_) {
     return true;
   }
+  if (resets_.has_seen_a_reset()) return true;
   const Duration wait = unchecked_for_each_file * static_cast<Duration::rep>(recheck_.files());
   if (now - checked_at_ < std::clamp(wait, least_unchecked, most_unchecked)) return false;
   checked_at_ = now;

@@ -6,6 +6,7 @@
 
 #include "base/time.hpp"
 #include "discover/recheck.hpp"
+#include "engine/reset_watch.hpp"
 #include "model/journal_state.hpp"
 
 namespace nvmebalance {
@@ -33,6 +34,7 @@ class SnapshotCache {
   Time read_again_at_, checked_at_;
   std::string outline_;
   Recheck recheck_;
+  ResetWatch resets_{root_};
   std::set<int> irqbalance_sockets_;
   std::map<std::string, Time> unsettled_since_;
 };
