@@ -11,9 +11,9 @@ Stopwatch::Stopwatch(const Root& root, Snapshot snapshot, const std::vector<std:
   std::erase_if(snapshot.controllers,
                 [&](const Controller& controller) { return std::ranges::count(controllers, controller.name) == 0; });
   disks_.watch(snapshot, Time::clock::now());
-  std::set<std::uint32_t> devices;
-  for (const auto& [device, owner] : disk_owners(snapshot)) devices.insert(device);
-  if (root.is_live() && may_use_bpf) latencies_ = Latencies::watch(devices);
+  std::set<std::string> names;
+  for (const auto& [name, owner] : disk_owners(snapshot)) names.insert(name);
+  if (root.is_live() && may_use_bpf) latencies_ = Latencies::watch(root, names);
 }
 
 Block Stopwatch::lap() {

@@ -25,6 +25,14 @@ double rate_of(const Activity& activity) {
 
 }  // namespace
 
+void SamplingScheduler::watch(const Snapshot& snapshot, Time now) {
+  if (attention_ == Attention::None && need_ == Need::Decisions) {
+    observer_->pause(snapshot, now);
+  } else {
+    observer_->watch(snapshot, now, attention_);
+  }
+}
+
 bool SamplingScheduler::sample(const Snapshot& snapshot, Time now) {
   if (attention_ == Attention::None) return false;
   if (is_sampling_fully() && sampled_at_ && now - sample_began_at_ < shortest_full_sample) {
@@ -45,7 +53,7 @@ bool SamplingScheduler::sample(const Snapshot& snapshot, Time now) {
 }
 
 void SamplingScheduler::schedule(const Snapshot& snapshot, Need need, bool needs_full_sample, Time now) {
-  need_ = need;
+  const bool need_changes = std::exchange(need_, need) != need;
   const bool stays_quiet = need == Need::Decisions && is_quiet() && rate_of(activity_) < least_busy_rate;
   const bool is_due =
       need != Need::Nothing && !stays_quiet && now - sampled_at_.value_or(now) >= longest_between_full_samples;
@@ -57,7 +65,8 @@ void SamplingScheduler::schedule(const Snapshot& snapshot, Need need, bool needs
   }
   const bool changes = std::exchange(attention_, next) != next;
   if (changes) sample_began_at_ = now;
-  if (changes || next == Attention::Submitters) watch(snapshot, now);  // in case it failed to attach
+  // A short sample is always asked for again, in case its program failed to attach.
+  if (changes || need_changes || next == Attention::Submitters) watch(snapshot, now);
 }
 
 Duration SamplingScheduler::pause(Duration interval) const {

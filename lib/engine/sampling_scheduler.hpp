@@ -21,7 +21,7 @@ class SamplingScheduler {
   explicit SamplingScheduler(std::unique_ptr<Observer> observer) : observer_{std::move(observer)} {}
 
   // With each new snapshot.
-  void watch(const Snapshot& snapshot, Time now) { observer_->watch(snapshot, now, attention_); }
+  void watch(const Snapshot& snapshot, Time now);
   // At the start of a pass. Returns whether `activity` is new.
   bool sample(const Snapshot& snapshot, Time now);
   // At its end: decides what to watch until the next.

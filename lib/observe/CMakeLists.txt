@@ -11,17 +11,18 @@ endif()
 list(TRANSFORM CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES PREPEND -idirafter OUTPUT_VARIABLE bpf_includes)
 list(TRANSFORM libbpf_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE libbpf_includes)
 
+# A newer clang would by default use atomic instructions that Linux 5.10 lacks, hence -mcpu.
 # `gen object` drops the DWARF and keeps the BTF.
 foreach(name probes latency)
   add_custom_command(
     OUTPUT ${name}.skel.h
     BYPRODUCTS ${name}.debug.o ${name}.bpf.o
-    COMMAND ${BPF_CLANG} -target ${bpf_target} -O2 -g -Wall $<$<BOOL:${NVMEBALANCE_WERROR}>:-Werror>
+    COMMAND ${BPF_CLANG} -target ${bpf_target} -mcpu=v2 -O2 -g -Wall $<$<BOOL:${NVMEBALANCE_WERROR}>:-Werror>
             -ffile-prefix-map=${PROJECT_SOURCE_DIR}=. ${libbpf_includes} ${bpf_includes}
             -c ${CMAKE_CURRENT_SOURCE_DIR}/${name}.bpf.c -o ${name}.debug.o
     COMMAND ${BPFTOOL} gen object ${name}.bpf.o ${name}.debug.o
     COMMAND ${BPFTOOL} gen skeleton ${name}.bpf.o > ${name}.skel.h
-    DEPENDS ${name}.bpf.c kernel_types.bpf.h tally.bpf.h latency.bpf.h
+    DEPENDS ${name}.bpf.c batching.bpf.h disk_id.bpf.h kernel_types.bpf.h tally.bpf.h latency.bpf.h
     COMMAND_EXPAND_LISTS VERBATIM)
 endforeach()
 
@@ -29,9 +30,11 @@ nvmebalance_library(observe
   SOURCES
     bpf_probes.cpp
     disk_meters.cpp
+    handlers.cpp
     interrupt_counts.cpp
     latencies.cpp
     observer.cpp
+    obstacles.cpp
     perf_counters.cpp
     suppose.cpp
     tallies.cpp

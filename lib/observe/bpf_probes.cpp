@@ -6,9 +6,10 @@
 #include <probes.skel.h>
 
 #include <algorithm>
+#include <atomic>
 
-#include "observe/bpf_failure.hpp"
 #include "observe/meter.hpp"
+#include "observe/obstacles.hpp"
 
 namespace nvmebalance {
 namespace {
@@ -16,22 +17,29 @@ namespace {
 constexpr int tallies_for_each_cpu = 256;
 constexpr int fewest_cpus_to_allow_for = 8;
 
-// The skeleton owns `link`.
-Result<void> set_attached(const bpf_program* program, bpf_link*& link, bool wanted) {
-  if (!wanted) {
-    bpf_link__destroy(std::exchange(link, nullptr));
-  } else if (link == nullptr) {
-    link = bpf_program__attach(program);
-    const int cause = errno;
-    constexpr int kernel_enotsupp = 524;  // leaks to user space, which has no name for it
-    if (link == nullptr) {
-      return system_failure(fmt::format("BPF {}", bpf_program__section_name(program)),
-                            cause == kernel_enotsupp || !bpf_program__autoload(program) ? EOPNOTSUPP : cause);
-    }
-  }
-  return {};
+// Attaching and detaching the submitters' program costs as much as this many requests pay for passing through it while
+// it is switched off. benchmarks/guest/observer measures both.
+constexpr double requests_worth_an_attachment = 3500;
+
+struct ProgramInfo {
+  const char* name;
+  const char* sees;
+};
+
+// In the order of BpfProbes::Program.
+constexpr std::array<ProgramInfo, 5> program_infos{{{"nb_submitted", "submitters"},
+                                                    {"nb_thread", "submitting threads"},
+                                                    {"nb_interrupted", "interrupts"},
+                                                    {"nb_read", "TCP workers"},
+                                                    {"nb_received", "receive paths"}}};
+
+bpf_program* program_in(const probes_bpf& skeleton, std::size_t program) {
+  return bpf_object__find_program_by_name(skeleton.obj, program_infos.at(program).name);
 }
 
+bool has_driver(const Controller& controller) { return !controller.name.empty(); }
+
+// Empties the map, in one system call for each 256 entries.
 template <typename Key, typename Value>
 std::vector<std::pair<Key, Value>> take_entries(const bpf_map* map) {
   constexpr __u32 batch = 256;
@@ -52,84 +60,143 @@ std::vector<std::pair<Key, Value>> take_entries(const bpf_map* map) {
 }  // namespace
 
 void BpfProbes::destroy(probes_bpf* skeleton) { probes_bpf__destroy(skeleton); }
+void BpfProbes::detach(bpf_link* link) { bpf_link__destroy(link); }
 
-Result<BpfProbes> BpfProbes::load() {
-  libbpf_set_print(nullptr);
-  int cause = 0;
-  for (const bool with_function_entry : {true, false}) {
-    Skeleton skeleton{probes_bpf__open()};
-    if (!skeleton) return bpf_load_failure(errno);
-    bpf_program__set_autoload(skeleton->progs.nb_handled, with_function_entry);
-    // Emptying a map visits every bucket, so a small host gets small maps.
-    const auto room =
-        static_cast<__u32>(tallies_for_each_cpu * std::max(libbpf_num_possible_cpus(), fewest_cpus_to_allow_for));
-    for (bpf_map* map : {skeleton->maps.nb_queues, skeleton->maps.nb_threads, skeleton->maps.nb_sockets}) {
-      bpf_map__set_max_entries(map, std::min(bpf_map__max_entries(map), room));
-    }
-    cause = -probes_bpf__load(skeleton.get());
-    if (cause == 0) return BpfProbes{std::move(skeleton)};
+Result<BpfProbes::Skeleton> BpfProbes::load_programs(const Root& root, std::bitset<ProgramCount> programs) {
+  Skeleton skeleton{probes_bpf__open()};
+  if (!skeleton) return tl::unexpected(explain_bpf_failure(root, errno));
+  for (std::size_t program = 0; program < ProgramCount; ++program) {
+    bpf_program__set_autoload(program_in(*skeleton, program), programs[program]);
   }
-  return bpf_load_failure(cause);
+  // Emptying a map visits every bucket, so a small host gets small maps.
+  const auto room =
+      static_cast<__u32>(tallies_for_each_cpu * std::max(libbpf_num_possible_cpus(), fewest_cpus_to_allow_for));
+  for (bpf_map* map :
+       {skeleton->maps.nb_queues, skeleton->maps.nb_threads, skeleton->maps.nb_interrupts, skeleton->maps.nb_sockets}) {
+    bpf_map__set_max_entries(map, std::min(bpf_map__max_entries(map), room));
+  }
+  if (const int result = probes_bpf__load(skeleton.get()); result < 0) {
+    return tl::unexpected(explain_bpf_failure(root, -result));
+  }
+  return skeleton;
+}
+
+Result<BpfProbes> BpfProbes::load(const Root& root) {
+  libbpf_set_print(nullptr);
+  std::bitset<ProgramCount> accepted;
+  if (auto all = load_programs(root, ~accepted)) return BpfProbes{std::move(*all)};
+
+  // libbpf loads all of its programs or none, so those that the kernel accepts are found by adding one at a time.
+  BpfProbes probes{nullptr};
+  for (std::size_t program = 0; program < ProgramCount; ++program) {
+    auto skeleton = load_programs(root, accepted.set(program));
+    if (skeleton) {
+      probes.skeleton_ = std::move(*skeleton);
+    } else if (program == Submitted) {
+      return failure(skeleton);
+    } else {
+      accepted.reset(program);
+      probes.attachments_.at(program) = {.failure = skeleton.error(), .is_loaded = false};
+    }
+  }
+  return probes;
+}
+
+void BpfProbes::set_attached(Program program, bool wanted) {
+  Attachment& attachment = attachments_.at(program);
+  if (!wanted) attachment.link.reset();
+  if (!wanted || attachment.link || !attachment.is_loaded) return;
+
+  const bpf_program* loaded = program_in(*skeleton_, program);
+  attachment.link.reset(bpf_program__attach(loaded));
+  const int cause = errno;
+  attachment.failure.reset();
+  if (attachment.link) return;
+  attachment.failure = system_failure(fmt::format("BPF {}", bpf_program__section_name(loaded)), cause).value();
+}
+
+void BpfProbes::attach_for(const Snapshot& snapshot, Attention attention) {
+  // Attaching patches the kernel's code, which interrupts every CPU. A host with isolated CPUs is spared that: there
+  // the programs stay attached, and return at once while they are switched off.
+  if (!snapshot.processors.isolated.empty()) attention = Attention::All;
+  if (std::ranges::none_of(snapshot.controllers, has_driver)) attention = Attention::None;
+  has_sockets_ = std::ranges::count(snapshot.controllers, FinishedBy::TcpWorker, &Controller::finished_by) > 0;
+  set_attached(Submitted, attention != Attention::None);
+  set_attached(Thread, attention == Attention::All);
+  set_attached(Interrupted, attention == Attention::All);
+  set_attached(Read, attention == Attention::All && has_sockets_);
+  set_attached(Received, attention == Attention::All && has_sockets_);
+}
+
+void BpfProbes::count_for(Attention attention) {
+  auto& switches = *skeleton_->bss;
+  if (std::exchange(attention_, attention) != attention) {
+    first_sample_ = ++switches.sample_number;
+    since_ = Time::clock::now();
+  }
+  switches.following_sockets = has_sockets_ && attention == Attention::All ? 1 : 0;
+  switches.counting_submitters = attention != Attention::None ? 1 : 0;
+  switches.counting_all = attention == Attention::All ? 1 : 0;
 }
 
 Result<void> BpfProbes::watch(const Snapshot& snapshot, Attention attention) {
-  owners_ = disk_owners(snapshot);
-  const bool any = std::ranges::any_of(snapshot.controllers, [](const auto& each) { return !each.name.empty(); });
-  const bool any_tcp = std::ranges::count(snapshot.controllers, "tcp", &Controller::transport) > 0;
-  const auto& programs = skeleton_->progs;
-  auto& links = skeleton_->links;
-  if (!any) attention = Attention::None;
-  // Attaching patches the kernel's code, which interrupts every CPU. Isolated ones are spared that: there the
-  // programs stay, and return at once while they are not wanted.
-  const Attention attached_for = any && !snapshot.processors.isolated.empty() ? Attention::All : attention;
-  const bool all = attached_for == Attention::All;
-
-  if (auto attached = set_attached(programs.nb_submitted, links.nb_submitted, attached_for != Attention::None);
-      !attached) {
-    return attached;
+  if (attention != Attention::None) {
+    owners_ = disk_owners(snapshot);
+    if (paused_at_) pause_seconds_ = seconds_between(*paused_at_, Time::clock::now());
   }
-  const auto try_to_see = [&](const std::string& what, const bpf_program* program, bpf_link*& link, bool wanted) {
-    if (!wanted) blind_spots_.erase(what);
-    if (blind_spots_.contains(what)) return;
-    if (const auto attached = set_attached(program, link, wanted); !attached) {
-      blind_spots_[what] = attached.error().message();
-    }
-  };
-  try_to_see("submitting threads", programs.nb_thread, links.nb_thread, all);
-  try_to_see("completion handlers", programs.nb_handled, links.nb_handled, all);
-  try_to_see("receive paths", programs.nb_received, links.nb_received, all && any_tcp);
-
-  auto& switches = *skeleton_->bss;
-  switches.following_sockets = any_tcp && attention == Attention::All ? 1 : 0;
-  switches.counting_submitters = attention != Attention::None ? 1 : 0;
-  switches.counting_all = attention == Attention::All ? 1 : 0;
-  if (std::exchange(attention_, attention) != attention && attention != Attention::None) {
-    static_cast<void>(take_tallies());  // those of an earlier look, perhaps at disks that have gone
-    since_ = Time::clock::now();
-  }
+  vectors_ = attention == Attention::All ? queue_vectors(snapshot) : QueueVectors{};
+  paused_at_.reset();
+  attach_for(snapshot, attention);
+  const auto& failure = attachments_[Submitted].failure;
+  count_for(sees_submitters() ? attention : Attention::None);
+  if (failure && attention != Attention::None) return tl::unexpected(*failure);
   return {};
 }
 
-bool BpfProbes::sees_handlers() const { return skeleton_->links.nb_handled != nullptr; }
+void BpfProbes::pause(const Snapshot& snapshot) {
+  if (!paused_at_) paused_at_ = Time::clock::now();
+  count_for(Attention::None);
+  const bool stays = request_rate_ * pause_seconds_ < requests_worth_an_attachment;
+  attach_for(snapshot, stays ? Attention::Submitters : Attention::None);
+}
 
 Tallies BpfProbes::take_tallies() {
+  auto& switches = *skeleton_->bss;
+  if (std::atomic_ref{switches.has_tallies}.exchange(0) == 0) return {};
   // A queue's first request in each sample registers its socket anew, so the address of a freed queue cannot linger.
-  if (skeleton_->bss->following_sockets != 0) take_entries<__u64, queue_key>(skeleton_->maps.nb_sockets);
-  if (attention_ != Attention::All) return {.queues = take_entries<queue_key, tally>(skeleton_->maps.nb_queues)};
-  return {.queues = take_entries<queue_key, tally>(skeleton_->maps.nb_queues),
-          .threads = take_entries<thread_key, tally>(skeleton_->maps.nb_threads)};
+  if (switches.following_sockets != 0) take_entries<__u64, followed_socket>(skeleton_->maps.nb_sockets);
+  Tallies tallies{.queues = take_entries<queue_key, tally>(skeleton_->maps.nb_queues)};
+  if (attention_ == Attention::All) {
+    tallies.threads = take_entries<thread_key, tally>(skeleton_->maps.nb_threads);
+    tallies.interrupts = take_entries<interrupt_key, tally>(skeleton_->maps.nb_interrupts);
+  }
+  // The next sample's batches start small again.
+  ++switches.sample_number;
+  return tallies;
 }
 
 void BpfProbes::sample(Activity& activity) {
   const Time now = Time::clock::now();
   if (attention_ == Attention::None || now <= since_) return;
-  const Tallies tallies = take_tallies();
-  add_tallies(tallies, seconds_between(std::exchange(since_, now), now), owners_, activity);
-  for (auto& [name, controller] : activity.controllers) controller.source = ActivitySource::Bpf;
-
-  for (const auto& [what, why] : blind_spots_) activity.add_limitation(fmt::format("{} are not seen: {}", what, why));
+  Tallies tallies = take_tallies();
   if (tallies.queues.size() >= bpf_map__max_entries(skeleton_->maps.nb_queues)) {
     activity.add_limitation("more disks and CPUs are busy than BPF has room to count");
+  }
+  const auto is_left_over = [&](const auto& entry) { return entry.first.sample < first_sample_; };
+  std::erase_if(tallies.queues, is_left_over);
+  std::erase_if(tallies.threads, is_left_over);
+  std::erase_if(tallies.interrupts, is_left_over);
+
+  const double seconds = seconds_between(std::exchange(since_, now), now);
+  add_tallies(tallies, seconds, owners_, vectors_, activity);
+  for (auto& [name, controller] : activity.controllers) controller.source = ActivitySource::Bpf;
+  request_rate_ = 0;
+  for (const auto& [key, counts] : tallies.queues) request_rate_ += counts.submitted / seconds;
+
+  for (const Program program : {Thread, Interrupted, Read, Received}) {
+    const auto& failure = attachments_.at(program).failure;
+    if (!failure || ((program == Read || program == Received) && !has_sockets_)) continue;
+    activity.add_limitation(fmt::format("{} are not seen: {}", program_infos.at(program).sees, failure->message()));
   }
 }
 

@@ -11,7 +11,7 @@ Throughput DiskMeters::advance(const std::string& disk, Meters& meters, Time now
     const auto rate = [&](Field field) { return meters.at(first + field).advance(totals[first + field], now); };
     const auto requests = rate(Requests);
     const auto sectors = rate(Sectors);
-    const auto milliseconds = rate(Milliseconds);  // 32 bits, which a deep queue wraps within hours
+    const auto milliseconds = rate(Milliseconds);  // A deep queue wraps this 32-bit total within hours.
     return requests && sectors && milliseconds ? Flow{*requests, *sectors * 512, *milliseconds / 1000} : Flow{};
   };
   return {.reads = flow_from(0), .writes = flow_from(4)};

@@ -11,13 +11,13 @@
 
 namespace nvmebalance {
 
-// Throughput and latency, from the statistics that the block layer keeps anyway.
+// Measures throughput and latency from the statistics that the block layer keeps anyway.
 class DiskMeters {
  public:
   explicit DiskMeters(const Root& root) : root_{&root} {}
 
   void watch(const Snapshot& snapshot, Time now);
-  // By the controller's name: since the last sample, or since its disks were first watched.
+  // Each controller's throughput, by its name, since the last sample or since its disks were first watched.
   [[nodiscard]] std::map<std::string, Throughput> sample(Time now);
 
  private:

@@ -5,11 +5,12 @@
 #include <span>
 
 #include "base/text.hpp"
+#include "observe/handlers.hpp"
 #include "observe/meter.hpp"
 
 namespace nvmebalance {
 
-// Serves one pass, and reads the files that all IRQs share at most once.
+// Lives for one pass over the vectors, so that the files that all IRQs share are read at most once.
 class InterruptCounts::Reader {
  public:
   explicit Reader(const Root& root) : root_{&root} {}
@@ -36,7 +37,7 @@ class InterruptCounts::Reader {
     return counts;
   }
 
-  // One field for each possible CPU.
+  // The file has one field for each possible CPU.
   std::optional<Counts> parse_per_cpu_count(std::string_view text) {
     if (possible_.empty()) {
       auto cpus = root_->read("/sys/devices/system/cpu/possible").and_then(CpuSet::parse_list).value_or(CpuSet{});
@@ -50,7 +51,7 @@ class InterruptCounts::Reader {
     return fields.empty() ? std::nullopt : pair_up(possible_, fields);
   }
 
-  // One column for each online CPU.
+  // /proc/interrupts has one column for each online CPU.
   static std::map<IrqId, Counts> parse_table(std::string_view text) {
     std::vector<CpuId> columns;
     for (const auto heading : split(text.substr(0, text.find('\n')))) {
@@ -75,7 +76,7 @@ class InterruptCounts::Reader {
 
 namespace {
 
-// None if the IRQ was freed and its counts started over.
+// Returns nothing if the IRQ was freed and its counts started over.
 std::optional<CpuRates> interrupt_rates(const std::map<CpuId, std::uint32_t>& before,
                                         const std::map<CpuId, std::uint32_t>& after, double seconds) {
   constexpr double more_than_a_cpu_can_take = 5e6;
@@ -95,16 +96,6 @@ const Setting* setting_at(const Snapshot& snapshot, const std::optional<SettingI
   return found == snapshot.settings.end() ? nullptr : &found->second;
 }
 
-// The counts are of the hard interrupt, but a threaded handler runs where its thread may.
-CpuRates handler_rates(const CpuRates& interrupts, const CpuSet& thread_cpus) {
-  CpuRates handled;
-  for (const auto& [cpu, rate] : interrupts) {
-    const CpuSet cpus = thread_cpus.empty() || thread_cpus.contains(cpu) ? CpuSet{cpu} : thread_cpus;
-    for (const CpuId handler : cpus) handled[handler] += rate / static_cast<double>(cpus.size());
-  }
-  return handled;
-}
-
 }  // namespace
 
 void InterruptCounts::watch(const Snapshot& snapshot, Time now) {
@@ -113,11 +104,10 @@ void InterruptCounts::watch(const Snapshot& snapshot, Time now) {
     for (const auto& queue : controller.queues) {
       if (!queue.vector || queue.id == QueueId{0}) continue;
       const Setting* affinity = setting_at(snapshot, queue.vector->affinity);
-      const Setting* thread = setting_at(snapshot, queue.vector->thread);
       vectors_[{controller.key, queue.vector->irq}] = {.controller = controller.name,
                                                        .queue = queue.id,
                                                        .incarnation = affinity != nullptr ? affinity->incarnation : 0,
-                                                       .thread_cpus = thread != nullptr ? thread->cpus() : CpuSet{}};
+                                                       .thread_cpus = thread_cpus_of(*queue.vector, snapshot)};
     }
   }
 

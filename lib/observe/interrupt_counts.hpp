@@ -10,7 +10,7 @@
 
 namespace nvmebalance {
 
-// How often each I/O vector fires on each CPU. Anybody may read that, on any root.
+// Counts how often each I/O vector fires on each CPU. That needs no privilege, and works on a copy of a host too.
 class InterruptCounts {
  public:
   explicit InterruptCounts(const Root& root) : root_{&root} {}

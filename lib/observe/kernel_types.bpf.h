@@ -1,19 +1,24 @@
-// The few members of kernel structures that the programs read. libbpf finds their offsets when it loads them.
-// All are in the kernel proper: a module's types would need CAP_SYS_ADMIN, and its tracepoints would pin it.
+// The few members of kernel structures that the programs read. libbpf finds their offsets when it loads them, and
+// ignores a suffix such as "___old", which lets a structure be declared once for each layout that it has had.
+// Every type must be in the kernel proper on all kernels: searching a module's types needs CAP_SYS_ADMIN.
 #pragma once
 
-#include <linux/types.h>
+// clang-format off
+#include <linux/bpf.h>
 #include <stdbool.h>
+#include <bpf/bpf_helpers.h>
+#include <bpf/bpf_core_read.h>
+#include <bpf/bpf_tracing.h>
+// clang-format on
+
+#include "disk_id.bpf.h"
 
 #define PF_WQ_WORKER 0x00000020
 #define PF_KTHREAD 0x00200000
-#define MINORBITS 20
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
 struct gendisk {
-  int major;
-  int first_minor;
   char disk_name[32];
 };
 
@@ -23,6 +28,10 @@ struct block_device {
 
 struct bio {
   struct block_device* bi_bdev;
+};
+
+struct bio___old {  // before Linux 5.12
+  struct gendisk* bi_disk;
 };
 
 struct request_queue {
@@ -43,11 +52,20 @@ struct request {
   struct blk_mq_ctx* mq_ctx;
   struct blk_mq_hw_ctx* mq_hctx;
   unsigned int cmd_flags;
+  void* part;
   __u64 start_time_ns;
+};
+
+struct request___old {  // before Linux 5.17
+  struct gendisk* rq_disk;
 };
 
 struct sock {
   void* sk_user_data;
+};
+
+struct tcp_sock {
+  __u32 copied_seq;
 };
 
 struct sk_buff {
@@ -74,17 +92,51 @@ struct kthread {
 struct task_struct {
   unsigned int flags;
   void* worker_private;
+  int* set_child_tid;
   struct task_struct* group_leader;
   char comm[16];
 };
 
 #pragma clang attribute pop
 
-static inline __attribute__((always_inline)) bool is_nvme(const struct gendisk* disk) {
-  return disk && disk->disk_name[0] == 'n' && disk->disk_name[1] == 'v' && disk->disk_name[2] == 'm' &&
-         disk->disk_name[3] == 'e';
+// Until Linux 5.11 these tracepoints had the queue as their first argument. Some 5.10 releases have half of that
+// change, so each tracepoint is asked for its own signature.
+typedef void (*btf_trace_block_rq_issue___old)(void*, struct request_queue*, struct request*);
+typedef void (*btf_trace_block_getrq___old)(void*, struct request_queue*, struct bio*, int);
+
+// The verifier takes only a constant offset into the arguments, so the two loads must not be merged into one.
+static __always_inline void* argument_after_queue(const __u64* arguments, bool has_queue) {
+  if (!has_queue) return (void*)arguments[0];
+  __u64 second = arguments[1];
+  barrier_var(second);
+  return (void*)second;
 }
 
-static inline __attribute__((always_inline)) __u32 device_of(const struct gendisk* disk) {
-  return (__u32)disk->major << MINORBITS | disk->first_minor;
+static __always_inline const struct gendisk* disk_of_request(const struct request* request) {
+  const struct request___old* old = (const void*)request;
+  return bpf_core_field_exists(old->rq_disk) ? old->rq_disk : request->q->disk;
+}
+
+static __always_inline const struct gendisk* disk_of_bio(const struct bio* bio) {
+  const struct bio___old* old = (const void*)bio;
+  return bpf_core_field_exists(old->bi_disk) ? old->bi_disk : bio->bi_bdev->bd_disk;
+}
+
+static __always_inline const struct kthread* kthread_of(const struct task_struct* task) {
+  if (bpf_core_field_exists(task->worker_private)) return BPF_CORE_READ(task, worker_private);
+  return (const void*)BPF_CORE_READ(task, set_child_tid);  // before Linux 5.17
+}
+
+// Returns false unless it is an NVMe disk. Plain loads cost less than a helper, and work under lockdown too.
+static __always_inline bool identify(const struct gendisk* disk, struct disk_id* id) {
+  if (!disk) return false;
+  const __u32* words = (const void*)disk->disk_name;
+  const union {
+    char text[4];
+    __u32 word;
+  } prefix = {{'n', 'v', 'm', 'e'}};
+  if (words[0] != prefix.word) return false;
+#pragma unroll
+  for (unsigned i = 0; i < NB_DISK_ID_WORDS; ++i) id->words[i] = words[i + 1];
+  return true;
 }

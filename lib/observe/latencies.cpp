@@ -7,12 +7,13 @@
 #include <vector>
 
 #include "latency.skel.h"
-#include "observe/bpf_failure.hpp"
+#include "observe/disk_id.hpp"
+#include "observe/obstacles.hpp"
 
 namespace nvmebalance {
 namespace {
 
-// `bucket` may lie between two.
+// The time at which a bucket starts. A fraction gives a time inside the bucket.
 double seconds_at(double bucket) {
   const double octaves = std::ldexp(bucket, -NB_STEP_BITS);
   const double whole = std::floor(octaves);
@@ -32,11 +33,12 @@ std::optional<double> percentile_99(std::span<const __u32, NB_BUCKETS> counts) {
 
 void Latencies::destroy(latency_bpf* skeleton) { latency_bpf__destroy(skeleton); }
 
-Result<Latencies> Latencies::watch(const std::set<std::uint32_t>& disks) {
+Result<Latencies> Latencies::watch(const Root& root, const std::set<std::string>& disks) {
   libbpf_set_print(nullptr);
   Skeleton skeleton{latency_bpf__open_and_load()};
-  if (!skeleton) return bpf_load_failure(errno);
-  for (const std::uint32_t disk : disks) {
+  if (!skeleton) return tl::unexpected(explain_bpf_failure(root, errno));
+  for (const std::string& name : disks) {
+    const disk_id disk = disk_id_of(name);
     const __u8 chosen = 1;
     const int result = bpf_map__update_elem(skeleton->maps.nb_disks, &disk, sizeof disk, &chosen, sizeof chosen, 0);
     if (result < 0) return system_failure("BPF", -result);
@@ -53,7 +55,7 @@ histograms Latencies::sample() {
     return {};
   }
 
-  // Unsigned, so a counter that wraps still gives the right difference.
+  // The counters are unsigned, so one that wraps still gives the right difference.
   const histograms before = std::exchange(totals_, {});
   histograms since{};
   for (std::size_t bucket = 0; bucket < NB_BUCKETS; ++bucket) {

@@ -1,19 +1,15 @@
 // Histograms of the latency of chosen disks, for `trial`. The daemon never loads this.
 
-// clang-format off
-#include <linux/bpf.h>
-#include <bpf/bpf_helpers.h>
-#include <bpf/bpf_tracing.h>
-#include "kernel_types.bpf.h"
 #include "latency.bpf.h"
-// clang-format on
+
+#include "kernel_types.bpf.h"
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
 
 struct {
   __uint(type, BPF_MAP_TYPE_HASH);
   __uint(max_entries, NB_MAX_DISKS);
-  __type(key, __u32);
+  __type(key, struct disk_id);
   __type(value, __u8);
 } nb_disks SEC(".maps");
 
@@ -24,15 +20,26 @@ struct {
   __type(value, struct histograms);
 } nb_histograms SEC(".maps");
 
-// From the same start as the block layer's own statistics.
+static __always_inline void clear_after_name(struct disk_id* id) {
+  char* text = (char*)id->words;
+#pragma unroll
+  for (unsigned i = 1; i < sizeof *id; ++i) {
+    if (text[i - 1] == 0) text[i] = 0;
+  }
+}
+
+// Times a request from the same start as the block layer's own statistics do.
 SEC("tp_btf/block_rq_complete")
 int BPF_PROG(nb_latency, struct request* request) {
   enum { OPERATION_MASK = 0xff, READ = 0, WRITE = 1 };
-  const struct gendisk* disk = request->q->disk;
+  const struct gendisk* disk = disk_of_request(request);
   const __u32 operation = request->cmd_flags & OPERATION_MASK;
-  if (!is_nvme(disk) || operation > WRITE || request->start_time_ns == 0) return 0;
-  const __u32 device = device_of(disk);
-  if (!bpf_map_lookup_elem(&nb_disks, &device)) return 0;
+  struct disk_id id;
+  if (operation > WRITE || !identify(disk, &id)) return 0;
+  // Only a request that the statistics count has a partition. In any other, the start can be an earlier request's.
+  if (!request->part) return 0;
+  clear_after_name(&id);
+  if (!bpf_map_lookup_elem(&nb_disks, &id)) return 0;
 
   const __u32 only = 0;
   struct histograms* counts = bpf_map_lookup_elem(&nb_histograms, &only);

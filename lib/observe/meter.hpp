@@ -30,7 +30,7 @@ class Meter {
  public:
   [[nodiscard]] bool started() const { return last_.has_value(); }
 
-  // The growth per second since the last reading. None at first, or if the total has started over.
+  // Returns the growth per second since the last reading, unless there was none or the total has started over.
   std::optional<double> advance(double total, Time now) {
     if (last_ && now <= last_->time) return std::nullopt;
     const auto before = std::exchange(last_, Reading{total, now});

@@ -1,15 +1,33 @@
 #include "observe/observer.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "observe/bpf_probes.hpp"
 #include "observe/disk_meters.hpp"
 #include "observe/interrupt_counts.hpp"
+#include "observe/obstacles.hpp"
 #include "observe/perf_counters.hpp"
 #include "observe/traffic.hpp"
 
 namespace nvmebalance {
 namespace {
+
+// A source that saw nothing of a controller whose disks were busy is blind to it, and must not call it idle.
+void mark_unseen_loads(Activity& activity) {
+  std::vector<std::string_view> unseen;
+  for (auto& [name, controller] : activity.controllers) {
+    const bool saw_nothing =
+        controller.submitted.empty() && (controller.source != ActivitySource::Interrupts || controller.queues.empty());
+    const bool is_busy = controller.throughput.both().requests >= least_busy_rate;
+    if (controller.source == ActivitySource::None || !saw_nothing || !is_busy) continue;
+    controller = {.throughput = controller.throughput};
+    unseen.push_back(name);
+  }
+  if (unseen.empty()) return;
+  activity.add_limitation(
+      fmt::format("the disks of {} count requests that the observer does not see", fmt::join(unseen, ", ")));
+}
 
 class BlindObserver final : public Observer {
  public:
@@ -33,15 +51,10 @@ class HostObserver final : public Observer {
       perf_ = std::move(*perf);
       return;
     }
-    const auto& error = perf.error();
-    const bool refused = error.code == std::errc::permission_denied || error.code == std::errc::operation_not_permitted;
-    if (refused && ::geteuid() != 0) {
+    if (is_refusal(perf.error().code) && ::geteuid() != 0) {
       limitations_ = {"only root can see which CPUs submit"};
-    } else if (refused) {
-      limitations_.push_back(fmt::format("{} (the drop-in {} lets the service use them)", error.message(),
-                                         "/usr/share/nvmebalance/perf-counters.conf"));
     } else {
-      limitations_.push_back(error.message());
+      limitations_.push_back(explain_perf_failure(*root_, perf.error()).message());
     }
   }
 
@@ -51,18 +64,48 @@ class HostObserver final : public Observer {
   }
 
   void watch(const Snapshot& snapshot, Time now, Attention attention) override {
+    if (bpf_) {
+      // Once it has worked, a failure is a passing want of memory or descriptors, and costs only this sample.
+      const auto attached = bpf_->watch(snapshot, attention);
+      if (!attached && !has_attached_) use_counters(attached.error());
+      has_attached_ |= bpf_ && bpf_->sees_submitters();
+    }
+    watch_counters(snapshot, now, attention);
+  }
+
+  void pause(const Snapshot& snapshot, Time now) override {
+    if (bpf_) bpf_->pause(snapshot);
+    watch_counters(snapshot, now, Attention::None);
+  }
+
+  [[nodiscard]] Activity sample(Time now) override {
+    Activity activity{.source = source()};
+    if (attention_ != Attention::None) activity.seconds = seconds_between(std::exchange(since_, now), now);
+    for (const auto& limitation : limitations_) activity.add_limitation(limitation);
+    // A controller that has only just appeared is not known to be idle.
+    for (const auto& [name, since] : watched_since_) {
+      if (since < now) activity.controllers[name] = {};
+    }
+    if (bpf_) bpf_->sample(activity);
+    if (perf_) perf_->sample(now, activity);
+    for (const auto& [name, throughput] : disks_.sample(now)) {
+      if (activity.controllers.contains(name)) activity.controllers[name].throughput = throughput;
+    }
+    interrupts_.sample(now, activity);
+    mark_unseen_loads(activity);
+    traffic_.sample_bytes(now, activity);
+    if (attention_ == Attention::All) traffic_.sample_cpus(activity);
+    return activity;
+  }
+
+ private:
+  void watch_counters(const Snapshot& snapshot, Time now, Attention attention) {
     if (std::exchange(attention_, attention) != attention) since_ = now;
     const auto known = std::exchange(watched_since_, {});
     for (const auto& controller : snapshot.controllers) {
       if (controller.name.empty()) continue;
       const auto since = known.find(controller.name);
       watched_since_[controller.name] = since == known.end() ? now : since->second;
-    }
-    if (bpf_) {
-      // Once it has worked, a failure is a passing want of memory or descriptors, and costs only this look.
-      const auto attached = bpf_->watch(snapshot, attention);
-      if (!attached && !has_attached_) use_counters(attached.error());
-      has_attached_ |= attached && !watched_since_.empty();
     }
     const Snapshot nothing;
     const Snapshot& counted = attention == Attention::All ? snapshot : nothing;
@@ -72,27 +115,7 @@ class HostObserver final : public Observer {
     traffic_.watch(snapshot, now);
   }
 
-  [[nodiscard]] Activity sample(Time now) override {
-    Activity activity{.source = source()};
-    if (attention_ != Attention::None) activity.seconds = seconds_between(std::exchange(since_, now), now);
-    for (const auto& limitation : limitations_) activity.add_limitation(limitation);
-    // One that has only just appeared is not known to be idle.
-    for (const auto& [name, since] : watched_since_) {
-      if (since < now) activity.controllers[name] = {};
-    }
-    if (bpf_) bpf_->sample(activity);
-    if (perf_) perf_->sample(now, activity);
-    interrupts_.sample(now, activity);
-    traffic_.sample_bytes(now, activity);
-    if (attention_ == Attention::All) traffic_.sample_cpus(activity);
-    for (const auto& [name, throughput] : disks_.sample(now)) {
-      if (activity.controllers.contains(name)) activity.controllers[name].throughput = throughput;
-    }
-    return activity;
-  }
-
- private:
-  [[nodiscard]] bool needs_interrupts() const { return !bpf_ || !bpf_->sees_handlers(); }
+  [[nodiscard]] bool needs_interrupts() const { return !bpf_ || !bpf_->sees_interrupts(); }
 
   const Root* root_;
   std::optional<BpfProbes> bpf_;
@@ -116,7 +139,7 @@ Result<std::unique_ptr<Observer>> make_observer(const Root& root, ObserverChoice
 
   if (choice == ObserverChoice::Counters) {
     observer->use_counters(std::nullopt);
-  } else if (auto probes = BpfProbes::load()) {
+  } else if (auto probes = BpfProbes::load(root)) {
     observer->use(std::move(*probes));
   } else if (choice == ObserverChoice::Bpf) {
     return failure(probes);

@@ -14,6 +14,9 @@
 namespace nvmebalance {
 namespace {
 
+constexpr std::string_view block_tracepoint = "block/block_getrq";
+constexpr std::string_view driver_tracepoint = "nvme/nvme_setup_cmd";
+
 // With many drives and CPUs the usual soft limit of 1,024 is too low. The rest of the program needs some too.
 bool leaves_spare_descriptors(const FileDescriptor& newest) {
   constexpr rlim_t spare = 128;
@@ -40,7 +43,7 @@ Result<FileDescriptor> open_leader(CpuId cpu) {
   return open_event({.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY}, cpu, -1);
 }
 
-// Totals by event id.
+// Returns the total of each counter in the group, by its id.
 std::map<std::uint64_t, std::uint64_t> read_group(const FileDescriptor& leader, std::size_t most_members) {
   std::vector<std::uint64_t> words(1 + 2 * (1 + most_members));  // their number, then a total and an id for each
   const auto bytes = ::read(leader.get(), words.data(), words.size() * sizeof words[0]);
@@ -50,13 +53,15 @@ std::map<std::uint64_t, std::uint64_t> read_group(const FileDescriptor& leader, 
   return totals;
 }
 
-// Empty if it has no disks.
-std::string filter_for(const Controller& controller) {
-  std::set<std::string> tests;
-  for (const auto& disk : controller.disks) {
-    if (disk.device) tests.insert(fmt::format("dev=={}", *disk.device));
+Result<std::uint64_t> find_tracepoint(const Root& root, std::string_view name) {
+  auto text = root.read(fmt::format("/sys/kernel/tracing/events/{}/id", name));
+  if (!text) {
+    if (auto older = root.read(fmt::format("/sys/kernel/debug/tracing/events/{}/id", name))) text = std::move(older);
   }
-  return fmt::to_string(fmt::join(tests, "||"));
+  if (!text) return failure(text);
+  const auto id = parse_number<std::uint64_t>(*text);
+  if (!id) return failure("perf counters", fmt::format("{} has the id {}", name, quote(*text)));
+  return *id;
 }
 
 }  // namespace
@@ -64,29 +69,42 @@ std::string filter_for(const Controller& controller) {
 Result<PerfCounters> PerfCounters::open(const Root& root) {
   const CpuId this_cpu{static_cast<unsigned>(std::max(::sched_getcpu(), 0))};
   if (const auto allowed = open_leader(this_cpu); !allowed) return failure(allowed);
+  if (const auto found = find_tracepoint(root, block_tracepoint); !found) return failure(found);
+  return PerfCounters{root};
+}
 
-  auto text = root.read("/sys/kernel/tracing/events/block/block_getrq/id");
-  if (!text) {
-    if (auto older = root.read("/sys/kernel/debug/tracing/events/block/block_getrq/id")) text = std::move(older);
+// The block layer's tracepoint fires on the submitter's own CPU, but it knows disks only by number, and old kernels
+// show no number for a multipath disk's paths. The driver's serves there, though a busy queue may put a request off
+// to another of its CPUs.
+PerfCounters::Selection PerfCounters::select(const Controller& controller) {
+  std::set<std::string> tests;
+  for (const auto& disk : controller.disks) {
+    if (!disk.device) {
+      const unsigned instance = number_after(controller.name, "nvme").value_or(0);
+      return {driver_tracepoint, fmt::format("ctrl_id=={}&&qid!=0", instance)};
+    }
+    tests.insert(fmt::format("dev=={}", *disk.device));
   }
-  if (!text) return failure(text);
-  const auto tracepoint = parse_number<std::uint64_t>(*text);
-  if (!tracepoint) return failure("perf counters", "block_getrq has the id " + quote(*text));
-  return PerfCounters{*tracepoint};
+  return {block_tracepoint, fmt::to_string(fmt::join(tests, "||"))};
 }
 
 Result<void> PerfCounters::open_counter(Watched& watched, CpuId cpu, Time now) {
+  if (!watched.tracepoint_id) {
+    const auto id = find_tracepoint(*root_, watched.selection.tracepoint);
+    if (!id) return failure(id);
+    watched.tracepoint_id = *id;
+  }
   if (!leaders_.contains(cpu)) {
     auto leader = open_leader(cpu);
     if (!leader) return failure(leader);
     leaders_[cpu] = std::move(*leader);
   }
   const int leader = leaders_[cpu].get();
-  auto fd = open_event({.type = PERF_TYPE_TRACEPOINT, .config = tracepoint_, .disabled = 1}, cpu, leader);
+  auto fd = open_event({.type = PERF_TYPE_TRACEPOINT, .config = *watched.tracepoint_id, .disabled = 1}, cpu, leader);
   if (!fd) return failure(fd);
   Counter counter{.fd = std::move(*fd)};
   // A member that joins a running group starts to count only when the group is next scheduled.
-  if (::ioctl(counter.fd.get(), PERF_EVENT_IOC_SET_FILTER, watched.filter.c_str()) != 0 ||
+  if (::ioctl(counter.fd.get(), PERF_EVENT_IOC_SET_FILTER, watched.selection.filter.c_str()) != 0 ||
       ::ioctl(counter.fd.get(), PERF_EVENT_IOC_ID, &counter.id) != 0 ||
       ::ioctl(leader, PERF_EVENT_IOC_DISABLE, 0) != 0 || ::ioctl(counter.fd.get(), PERF_EVENT_IOC_ENABLE, 0) != 0 ||
       ::ioctl(leader, PERF_EVENT_IOC_ENABLE, 0) != 0) {
@@ -105,10 +123,10 @@ void PerfCounters::forget(CpuId cpu) {
 void PerfCounters::watch(const Snapshot& snapshot, Time now) {
   auto before = std::exchange(controllers_, {});
   for (const auto& controller : snapshot.controllers) {
-    const auto filter = filter_for(controller);
-    if (filter.empty()) continue;
+    if (controller.disks.empty()) continue;
+    const Selection selection = select(controller);
     auto& known = before[controller.name];
-    controllers_[controller.name] = known.filter == filter ? std::move(known) : Watched{.filter = filter};
+    controllers_[controller.name] = known.selection == selection ? std::move(known) : Watched{.selection = selection};
   }
   before.clear();
   if (controllers_.empty()) leaders_.clear();

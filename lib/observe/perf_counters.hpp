@@ -12,10 +12,10 @@
 
 namespace nvmebalance {
 
-// Counts each controller's requests on each CPU with perf counters on the block_getrq tracepoint.
+// Counts each controller's requests on each CPU with perf counters on a tracepoint.
 class PerfCounters {
  public:
-  // Checks that the kernel will let us count. It counts nothing yet.
+  // Checks that the kernel will let us count. It counts nothing yet. `root` must outlive it.
   [[nodiscard]] static Result<PerfCounters> open(const Root& root);
 
   void watch(const Snapshot& snapshot, Time now);
@@ -28,17 +28,24 @@ class PerfCounters {
     std::uint64_t id = 0;
     Meter meter;
   };
+  struct Selection {
+    std::string_view tracepoint;  // "block/block_getrq"
+    std::string filter;           // picks one controller's requests
+    bool operator==(const Selection&) const = default;
+  };
   struct Watched {
-    std::string filter;
+    Selection selection;
+    std::optional<std::uint64_t> tracepoint_id;
     std::map<CpuId, Counter> counters;
     std::optional<Error> refusal;
   };
 
-  explicit PerfCounters(std::uint64_t tracepoint) : tracepoint_{tracepoint} {}
+  explicit PerfCounters(const Root& root) : root_{&root} {}
+  [[nodiscard]] static Selection select(const Controller& controller);
   [[nodiscard]] Result<void> open_counter(Watched& watched, CpuId cpu, Time now);
   void forget(CpuId cpu);
 
-  std::uint64_t tracepoint_;
+  const Root* root_;
   // Reading a counter interrupts its CPU, so each CPU's counters form a group that one call reads.
   std::map<CpuId, FileDescriptor> leaders_;
   std::map<std::string, Watched> controllers_;  // by name

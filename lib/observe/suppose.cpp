@@ -10,42 +10,42 @@ namespace {
 
 constexpr double supposed_requests_per_cpu = 200'000;
 
-struct Wish {
+struct SupposedLoad {
   std::string controller;  // empty for a bare list
   CpuSet cpus;
 };
 
-Result<Wish> parse_wish(std::string_view text, const Snapshot& snapshot) {
+Result<SupposedLoad> parse_load(std::string_view text, const Snapshot& snapshot) {
   const std::string where = "--submitters " + quote(text);
-  Wish wish;
+  SupposedLoad load;
   if (const auto equals = text.find('='); equals != std::string_view::npos) {
-    wish.controller = trim(text.substr(0, equals));
+    load.controller = trim(text.substr(0, equals));
     text.remove_prefix(equals + 1);
-    if (wish.controller.empty() || std::ranges::count(snapshot.controllers, wish.controller, &Controller::name) == 0) {
-      return failure(where, fmt::format("there is no controller named {}", quote(wish.controller)));
+    if (load.controller.empty() || std::ranges::count(snapshot.controllers, load.controller, &Controller::name) == 0) {
+      return failure(where, fmt::format("there is no controller named {}", quote(load.controller)));
     }
   }
   const auto cpus = CpuSet::parse_list(text);
   if (!cpus) return failure(where, cpus.error().cause);
   if (cpus->empty()) return failure(where, "the list of CPUs is empty");
-  wish.cpus = *cpus & snapshot.processors.online;
-  if (wish.cpus.empty()) {
+  load.cpus = *cpus & snapshot.processors.online;
+  if (load.cpus.empty()) {
     return failure(where, fmt::format("none of these CPUs is online (online: {})", snapshot.processors.online.list()));
   }
-  return wish;
+  return load;
 }
 
 }  // namespace
 
-Result<Activity> suppose_submitters(Activity seen, const Snapshot& snapshot, std::span<const std::string> wishes) {
-  if (wishes.empty()) return seen;
+Result<Activity> suppose_submitters(Activity seen, const Snapshot& snapshot, std::span<const std::string> arguments) {
+  if (arguments.empty()) return seen;
 
   std::map<std::string, CpuSet> loads;
   CpuSet for_the_rest;
-  for (const auto& text : wishes) {
-    const auto wish = parse_wish(text, snapshot);
-    if (!wish) return failure(wish);
-    (wish->controller.empty() ? for_the_rest : loads[wish->controller]) |= wish->cpus;
+  for (const auto& text : arguments) {
+    const auto load = parse_load(text, snapshot);
+    if (!load) return failure(load);
+    (load->controller.empty() ? for_the_rest : loads[load->controller]) |= load->cpus;
   }
   for (const auto& controller : snapshot.controllers) {
     if (!controller.name.empty() && !for_the_rest.empty()) loads.try_emplace(controller.name, for_the_rest);

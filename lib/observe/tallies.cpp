@@ -2,6 +2,9 @@
 
 #include <cstring>
 
+#include "observe/disk_id.hpp"
+#include "observe/handlers.hpp"
+
 namespace nvmebalance {
 namespace {
 
@@ -13,31 +16,67 @@ std::string familiar_name(const thread_key& thread) {
   return name.empty() ? "kworker" : std::string{name};
 }
 
+void add_interrupts(const Tallies& tallies, const QueueVectors& vectors, Activity& activity) {
+  std::map<IrqId, CpuRates> interrupts;
+  for (const auto& [key, counts] : tallies.interrupts) {
+    interrupts[IrqId{key.irq}][CpuId{key.cpu}] += static_cast<double>(counts.handled);
+  }
+  for (auto& [name, controller] : activity.controllers) {
+    const auto its_vectors = vectors.find(name);
+    if (its_vectors == vectors.end()) continue;
+    for (auto& [id, queue] : controller.queues) {
+      const auto vector = its_vectors->second.find(id);
+      if (vector == its_vectors->second.end()) continue;
+      queue.handled = handler_rates(interrupts[vector->second.irq], vector->second.thread_cpus);
+    }
+  }
+}
+
+// Turns the interrupts or bytes in `handled` into requests a second.
+void scale_to_requests(QueueActivity& queue) {
+  double requests = 0;
+  double handled = 0;
+  for (const auto& [cpu, rate] : queue.submitted) requests += rate;
+  for (const auto& [cpu, amount] : queue.handled) handled += amount;
+  if (requests == 0 || handled == 0) queue.handled.clear();
+  for (auto& [cpu, amount] : queue.handled) amount = amount * requests / handled;
+}
+
 }  // namespace
 
 DiskOwners disk_owners(const Snapshot& snapshot) {
   DiskOwners owners;
   for (const auto& controller : snapshot.controllers) {
-    for (const auto& disk : controller.disks) {
-      if (disk.device) owners[*disk.device] = controller.name;
-    }
+    for (const auto& disk : controller.disks) owners[disk.name] = controller.name;
   }
   return owners;
 }
 
-void add_tallies(const Tallies& tallies, double seconds, const DiskOwners& owners, Activity& activity) {
-  const auto controller_of = [&](std::uint32_t device) -> ControllerActivity* {
-    const auto owner = owners.find(device);
+QueueVectors queue_vectors(const Snapshot& snapshot) {
+  QueueVectors vectors;
+  for (const auto& controller : snapshot.controllers) {
+    for (const auto& queue : controller.queues) {
+      if (queue.vector)
+        vectors[controller.name][queue.id] = {queue.vector->irq, thread_cpus_of(*queue.vector, snapshot)};
+    }
+  }
+  return vectors;
+}
+
+void add_tallies(const Tallies& tallies, double seconds, const DiskOwners& owners, const QueueVectors& vectors,
+                 Activity& activity) {
+  const auto controller_of = [&](const disk_id& disk) -> ControllerActivity* {
+    const auto owner = owners.find(disk_name_of(disk));
     if (owner == owners.end()) return nullptr;
     const auto controller = activity.controllers.find(owner->second);
     return controller == activity.controllers.end() ? nullptr : &controller->second;
   };
-  const auto add = [&](CpuRates& rates, unsigned cpu, unsigned count) {
-    if (count > 0) rates[CpuId{cpu}] += count / seconds;
+  const auto add = [&](CpuRates& rates, unsigned cpu, std::uint64_t count) {
+    if (count > 0) rates[CpuId{cpu}] += static_cast<double>(count) / seconds;
   };
 
   for (const auto& [key, counts] : tallies.queues) {
-    auto* controller = controller_of(key.device);
+    auto* controller = controller_of(key.disk);
     if (controller == nullptr) continue;
     auto& queue = controller->queues[QueueId{key.hardware_queue + 1U}];
     add(controller->submitted, key.cpu, counts.submitted);
@@ -45,8 +84,12 @@ void add_tallies(const Tallies& tallies, double seconds, const DiskOwners& owner
     add(queue.handled, key.cpu, counts.handled);
     add(queue.received, key.cpu, counts.received);
   }
+  add_interrupts(tallies, vectors, activity);
+  for (auto& [name, controller] : activity.controllers) {
+    for (auto& [id, queue] : controller.queues) scale_to_requests(queue);
+  }
   for (const auto& [key, counts] : tallies.threads) {
-    auto* controller = controller_of(key.device);
+    auto* controller = controller_of(key.disk);
     if (controller == nullptr) continue;
     const std::string name = familiar_name(key);
     controller->processes[name] += counts.submitted / seconds;

@@ -14,13 +14,23 @@ namespace nvmebalance {
 struct Tallies {
   std::vector<std::pair<queue_key, tally>> queues;
   std::vector<std::pair<thread_key, tally>> threads;
+  std::vector<std::pair<interrupt_key, tally>> interrupts;
 };
 
-using DiskOwners = std::map<std::uint32_t, std::string>;  // controllers' names by Disk::device
+using DiskOwners = std::map<std::string, std::string>;  // controllers' names by their disks' names
+
+struct QueueVector {
+  IrqId irq{};
+  CpuSet thread_cpus;
+};
+using QueueVectors = std::map<std::string, std::map<QueueId, QueueVector>>;  // by the controller's name
 
 [[nodiscard]] DiskOwners disk_owners(const Snapshot& snapshot);
+[[nodiscard]] QueueVectors queue_vectors(const Snapshot& snapshot);
 
-// Adds the rates to those controllers that `activity` has.
-void add_tallies(const Tallies& tallies, double seconds, const DiskOwners& owners, Activity& activity);
+// Adds the rates to those controllers that `activity` has. A queue's requests count as handled on the CPUs that took
+// its interrupts or read its socket, in their proportions.
+void add_tallies(const Tallies& tallies, double seconds, const DiskOwners& owners, const QueueVectors& vectors,
+                 Activity& activity);
 
 }  // namespace nvmebalance

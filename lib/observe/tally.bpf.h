@@ -1,25 +1,43 @@
 // What the BPF programs and their reader share.
 #pragma once
 
-#include <linux/types.h>
+#include "disk_id.bpf.h"
 
-enum { NB_MAX_TALLIES = 32768, NB_MAX_SOCKETS = 8192, NB_MAX_THREADS = 8192 };
+enum { NB_MAX_TALLIES = 32768, NB_MAX_SOCKETS = 8192, NB_MAX_THREADS = 8192, NB_MAX_INTERRUPTS = 16384 };
 
+// In each key, `sample` is the number of the sample that was being taken. It lets the reader tell what an earlier
+// sample left behind, without emptying the maps a second time.
 struct queue_key {
-  __u32 device;          // major << 20 | minor
+  struct disk_id disk;
   __u16 hardware_queue;  // the qid less one
   __u16 cpu;
+  __u32 sample;
 };
 
 struct thread_key {
-  __u32 device;
+  struct disk_id disk;
   __u32 cpu;
   char name[24];  // of the process, the kernel thread, or the workqueue that it works for
   __u32 is_process;
+  __u32 sample;
+};
+
+struct interrupt_key {
+  __u32 irq;
+  __u32 cpu;
+  __u32 sample;
+};
+
+struct followed_socket {
+  struct queue_key queue;
+  __u32 read_up_to;      // the TCP sequence number that the worker's last read reached
+  __u32 read_in_sample;  // the number of the sample in which that was
 };
 
 struct tally {
-  __u32 submitted, handled, received;
-  // A hash entry is then two cache lines: one that lookups read, and one that a single CPU writes.
-  __u32 padding[11];
+  __u32 submitted;  // requests
+  __u32 received;   // TCP segments with data
+  __u64 handled;    // interrupts, or the bytes that a TCP worker has read
+  // This fills a queue's hash entry to two cache lines, so that no two CPUs write to the same one.
+  __u32 padding[8];
 };

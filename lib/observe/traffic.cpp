@@ -12,7 +12,8 @@ namespace {
 // Some NICs refresh their counters only once a second, so a shorter sample would show nothing or twice the truth.
 constexpr Duration shortest_traffic_sample{900};
 
-// What a NIC counts for the I/O in a disk's stat file. At 512 bytes a request, headers are a third of it.
+// Estimates the bytes that a NIC counts for the I/O in a disk's stat file. Headers matter: at 512 bytes a request
+// they are a third of the traffic.
 std::optional<double> bytes_on_the_wire(std::string_view stat) {
   enum Field { Reads = 0, SectorsRead = 2, Writes = 4, SectorsWritten = 6, Discards = 11, Flushes = 15, Count = 17 };
   constexpr double sector = 512;
@@ -68,14 +69,14 @@ std::map<CpuId, Traffic::Ticks> Traffic::read_ticks() const {
 void Traffic::watch(const Snapshot& snapshot, Time now) {
   auto known_disks = std::exchange(disks_, {});
   auto known_nics = std::exchange(nics_, {});
-  if (std::ranges::count(snapshot.controllers, "tcp", &Controller::transport) == 0) {
+  if (std::ranges::count(snapshot.controllers, FinishedBy::TcpWorker, &Controller::finished_by) == 0) {
     ticks_.reset();
     measured_at_.reset();
     return;
   }
 
   for (const auto& controller : snapshot.controllers) {
-    if (controller.transport != "tcp") continue;
+    if (controller.finished_by() != FinishedBy::TcpWorker) continue;
     for (const auto& disk : controller.disks) {
       auto& meter = disks_[{controller.name, disk.path}] = known_disks[{controller.name, disk.path}];
       if (!meter.started()) static_cast<void>(disk_rate(disk.path, meter, now));

@@ -10,7 +10,8 @@
 
 namespace nvmebalance {
 
-// How much of each NIC's traffic is NVMe-TCP, and how busy the CPUs are. It reads nothing on a host without NVMe-TCP.
+// Measures how much of each NIC's traffic is NVMe-TCP, and how busy the CPUs are.
+// It reads nothing on a host without NVMe-TCP.
 class Traffic {
  public:
   explicit Traffic(const Root& root) : root_{&root} {}
@@ -18,7 +19,7 @@ class Traffic {
   void watch(const Snapshot& snapshot, Time now);
   // Fills `wire_bytes` and `nic_bytes`.
   void sample_bytes(Time now, Activity& activity);
-  // Fills `cpu_busy`, from a file that is dear on a large host.
+  // Fills `cpu_busy`, from /proc/stat, which is slow to read on a large host.
   void sample_cpus(Activity& activity);
 
  private:

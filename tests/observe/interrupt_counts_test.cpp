@@ -36,6 +36,26 @@ TEST(InterruptCounts, FindABusyVectorWhereTheKernelAccountsNoInterruptTime) {
   EXPECT_TRUE(idle.queues.empty());
 }
 
+TEST(InterruptCounts, CallADriveUnknownAndNotIdleIfOnlyItsDiskShowsRequests) {
+  WatchedHost watched{FakeHost::standard()};
+  const auto after_reads = [&](unsigned total) {
+    watched.host.write("/sys/block/nvme0n1/stat", fmt::format("{} 0 0 0 0 0 0 0 0 0 0", total));
+    return watched.pass_after(1s);
+  };
+  after_reads(0);
+  EXPECT_EQ(after_reads(3).controllers.at("nvme0").source, ActivitySource::Interrupts) << "housekeeping";
+
+  const auto polled = after_reads(1003);
+  EXPECT_EQ(polled.controllers.at("nvme0").source, ActivitySource::None);
+  EXPECT_EQ(polled.controllers.at("nvme0").throughput.reads.requests, 1000);
+  EXPECT_THAT(polled.limitation, testing::HasSubstr("nvme0"));
+
+  set_counts(watched, 42, "0,0,0,0,1000,0,0,0");
+  const auto interrupting = after_reads(2003);
+  EXPECT_EQ(interrupting.controllers.at("nvme0").source, ActivitySource::Interrupts);
+  EXPECT_EQ(interrupting.limitation, "");
+}
+
 TEST(InterruptCounts, StartAnewWhenAnIrqComesBack) {
   WatchedHost watched{FakeHost::standard()};
   set_counts(watched, 41, "900000,0,0,0,0,0,0,0");

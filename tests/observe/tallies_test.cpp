@@ -1,26 +1,33 @@
 #include "observe/tallies.hpp"
 
+#include "observe/disk_id.hpp"
 #include "observe/watched_host.hpp"
 
 namespace nvmebalance {
 namespace {
 
-// nvme0 has the disks 10 and 11, and nvme1 the disk 20.
+const disk_id first = disk_id_of("nvme0n1"), second = disk_id_of("nvme0n11"), hidden = disk_id_of("nvme1999c1999n1024");
+
+// No disk has a device number.
 Activity over_two_seconds(const Tallies& tallies) {
   Snapshot snapshot;
-  snapshot.controllers = {{.name = "nvme0", .disks = {{.device = 10}, {.device = 11}, {}}},
-                          {.name = "nvme1", .disks = {{.device = 20}}}};
+  snapshot.controllers = {{.name = "nvme0", .disks = {{.name = "nvme0n1"}, {.name = "nvme0n11"}}},
+                          {.name = "nvme1", .disks = {{.name = "nvme1999c1999n1024"}}}};
+  const SettingId thread{SettingKind::ThreadAffinity, "nvme1", "q2"};
+  snapshot.settings[thread] = {.value = "6"};
+  snapshot.controllers[1].queues = {{.id = QueueId{1}, .vector = Vector{.irq = IrqId{41}}},
+                                    {.id = QueueId{2}, .vector = Vector{.irq = IrqId{42}, .thread = thread}}};
   Activity activity{.controllers = {{"nvme0", {}}, {"nvme1", {}}}};
-  add_tallies(tallies, 2, disk_owners(snapshot), activity);
+  add_tallies(tallies, 2, disk_owners(snapshot), queue_vectors(snapshot), activity);
   return activity;
 }
 
 TEST(Tallies, AddUpAControllersDisksByQueueAndCpu) {
-  const auto activity = over_two_seconds({.queues = {{{10, 0, 5}, {.submitted = 100}},
-                                                     {{11, 0, 5}, {.submitted = 20}},
-                                                     {{10, 0, 1}, {.handled = 120, .received = 60}},
-                                                     {{10, 3, 5}, {.submitted = 8}},
-                                                     {{99, 0, 2}, {.submitted = 1000}}}});
+  const auto activity = over_two_seconds({.queues = {{{first, 0, 5}, {.submitted = 100}},
+                                                     {{second, 0, 5}, {.submitted = 20}},
+                                                     {{first, 0, 1}, {.received = 60, .handled = 491'520}},
+                                                     {{first, 3, 5}, {.submitted = 8}},
+                                                     {{disk_id_of("nvme9n1"), 0, 2}, {.submitted = 1000}}}});
   const auto& drive = activity.controllers.at("nvme0");
   EXPECT_EQ(drive.submitted, rates({{5, 64}}));
   EXPECT_EQ(drive.queues.at(QueueId{1}).submitted, rates({{5, 60}}));
@@ -31,12 +38,30 @@ TEST(Tallies, AddUpAControllersDisksByQueueAndCpu) {
   EXPECT_EQ(activity.controllers.size(), 2);
 }
 
+TEST(Tallies, ShareOutAQueuesRequestsByWhereItsHandlerRan) {
+  const auto drive =
+      over_two_seconds({.queues = {{{hidden, 0, 5}, {.submitted = 800}}, {{hidden, 1, 5}, {.submitted = 100}}},
+                        .interrupts = {{{41, 1}, {.handled = 30}},
+                                       {{41, 5}, {.handled = 10}},
+                                       {{42, 2}, {.handled = 7}},
+                                       {{99, 3}, {.handled = 5000}}}})
+          .controllers.at("nvme1");
+  EXPECT_EQ(drive.queues.at(QueueId{1}).handled, rates({{1, 300}, {5, 100}}));
+  EXPECT_EQ(drive.queues.at(QueueId{2}).handled, rates({{6, 50}})) << "its thread may not run on CPU 2";
+}
+
+TEST(Tallies, IgnoreStrayBytesAfterADisksName) {
+  using namespace std::string_view_literals;
+  const auto activity = over_two_seconds({.queues = {{{disk_id_of("nvme0n1\0stray"sv), 0, 5}, {.submitted = 100}}}});
+  EXPECT_EQ(activity.controllers.at("nvme0").submitted, rates({{5, 50}}));
+}
+
 TEST(Tallies, GiveKernelThreadsTheNamesThatOperatorsKnow) {
-  const auto activity = over_two_seconds({.threads = {{{20, 1, "writeback"}, {.submitted = 2}},
-                                                      {{20, 2, "md0_raid5"}, {.submitted = 4}},
-                                                      {{20, 3, "kcryptd/253:0"}, {.submitted = 6}},
-                                                      {{20, 3, "dmcrypt_write/2"}, {.submitted = 8}},
-                                                      {{20, 4, ""}, {.submitted = 10}}}});
+  const auto activity = over_two_seconds({.threads = {{{hidden, 1, "writeback"}, {.submitted = 2}},
+                                                      {{hidden, 2, "md0_raid5"}, {.submitted = 4}},
+                                                      {{hidden, 3, "kcryptd/253:0"}, {.submitted = 6}},
+                                                      {{hidden, 3, "dmcrypt_write/2"}, {.submitted = 8}},
+                                                      {{hidden, 4, ""}, {.submitted = 10}}}});
   const std::map<std::string, CpuRates> want{{"writeback", rates({{1, 1}})},
                                              {"md0_raid5", rates({{2, 2}})},
                                              {"dm-crypt", rates({{3, 7}})},
@@ -45,9 +70,9 @@ TEST(Tallies, GiveKernelThreadsTheNamesThatOperatorsKnow) {
 }
 
 TEST(Tallies, NameProcessesButDoNotTakeThemForKernelThreads) {
-  const auto drive = over_two_seconds({.threads = {{{20, 1, "postgres", 1}, {.submitted = 20}},
-                                                   {{20, 2, "postgres", 1}, {.submitted = 40}},
-                                                   {{20, 2, "writeback"}, {.submitted = 4}}}})
+  const auto drive = over_two_seconds({.threads = {{{hidden, 1, "postgres", 1}, {.submitted = 20}},
+                                                   {{hidden, 2, "postgres", 1}, {.submitted = 40}},
+                                                   {{hidden, 2, "writeback"}, {.submitted = 4}}}})
                          .controllers.at("nvme1");
   EXPECT_EQ(drive.processes, (std::map<std::string, double>{{"postgres", 30}, {"writeback", 2}}));
   EXPECT_EQ(drive.kernel_submitters.size(), 1);
