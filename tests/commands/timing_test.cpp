@@ -1,9 +1,11 @@
 #include <gmock/gmock.h>
 
+#include "commands/fake_machine.hpp"
 #include "discover/read.hpp"
 #include "engine/sampling_scheduler.hpp"
 #include "engine/snapshot_cache.hpp"
 #include "examples/fake_host.hpp"
+#include "fs/directory_root.hpp"
 #include "fs/memory_root.hpp"
 #include "service/event_source.hpp"
 
@@ -142,6 +144,26 @@ TEST_F(Rescans, ComeAtEveryPassWhileSomethingSettlesButNotForEver) {
       cache.note_read(unsettled, {}, now += 1s);
       EXPECT_EQ(cache.has_expired(now), second < 30) << second;
     }
+  }
+}
+
+TEST(SnapshotCache, ExpiresAtAResetThatAnOldKernelDoesNotAnnounce) {
+  for (const bool is_old : {true, false}) {
+    FakeHost host{{.kernel = is_old ? "5.10.0" : "6.1.0"}};
+    host.add_drive({});
+    const FakeDirectory directory{host};
+    const auto root = DirectoryRoot::live(directory.path()).value();
+    const Snapshot snapshot = read_snapshot(host.root());
+    JournalState journal;
+    journal.held[snapshot.controllers.at(0).queues.at(1).vector->affinity.value()] = {};
+    SnapshotCache cache{root};
+    cache.note_reading();
+    cache.note_read(snapshot, journal, Time{});
+    EXPECT_FALSE(cache.has_expired(Time{1s}));
+
+    std::filesystem::rename(directory / "sys/kernel/irq/41", directory / "freed");
+    std::filesystem::create_directory(directory / "sys/kernel/irq/41");
+    EXPECT_EQ(cache.has_expired(Time{2s}), is_old);
   }
 }
 
