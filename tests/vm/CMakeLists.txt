@@ -44,7 +44,7 @@ foreach(scenario IN LISTS scenarios)
     endif()
     # `lab` makes any other kernel when it is first asked for, which CI has no time for.
     set(labels guest ${label})
-    if(NOT kernel MATCHES "^6[.](1|12)$")
+    if(NOT kernel STREQUAL 6.12)
       set(labels guest long)
     endif()
 
