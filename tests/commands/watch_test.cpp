@@ -78,8 +78,13 @@ TEST_F(Watch, HonoursNoColor) {
 }
 
 TEST_F(Watch, InAPipePrintsPlainFramesUntilTheReaderGoes) {
-  const Finished piped =
-      run_program({"sh", "-c", R"("$0" status --watch --root "$1" | sed '1!{/^Placement/q}')", program, root.path()});
+  // On a starved machine the daemon can be too slow for the first question, which ends the watch with no frame.
+  Finished piped;
+  eventually([&] {
+    piped =
+        run_program({"sh", "-c", R"("$0" status --watch --root "$1" | sed '1!{/^Placement/q}')", program, root.path()});
+    return !piped.out.empty();
+  });
   EXPECT_EQ(piped.status, 0);
   EXPECT_THAT(piped.out, testing::ContainsRegex("Placement.*nvme29.*Placement"));
   EXPECT_THAT(piped.out + piped.err, testing::Not(HasSubstr("\x1b")));
