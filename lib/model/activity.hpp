@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "base/ids.hpp"
+#include "base/cpu_set.hpp"
 
 namespace nvmebalance {
 
@@ -57,6 +57,12 @@ struct Throughput {
   }
 };
 
+// A service, container or virtual machine that submits.
+struct UnitActivity {
+  CpuRates submitted;
+  CpuSet cpus;  // those that its cpuset confines it to; empty if it may run anywhere
+};
+
 struct ControllerActivity {
   ActivitySource source = ActivitySource::None;
   CpuRates submitted;  // all queues together
@@ -64,6 +70,7 @@ struct ControllerActivity {
   std::map<std::string, CpuRates> kernel_submitters;  // the part of `submitted` from kernel threads, by their name
   double wire_bytes = 0;                              // TCP: per second in both directions, protocol headers included
   std::map<std::string, double> processes;            // requests a second by the name of the process or kernel thread
+  std::map<std::string, UnitActivity> units;          // by name, "postgresql.service"; only BPF sees them
   Throughput throughput;
 };
 
@@ -73,7 +80,8 @@ struct Activity {
   std::string limitation;                                 // why a better source is not in use, if one is not
   std::map<std::string, ControllerActivity> controllers;  // by name; an idle one that is watched has an empty entry
   std::map<std::string, double> nic_bytes;                // per second in both directions, by interface
-  std::map<CpuId, double> cpu_busy;                       // 0 to 1; only on hosts with TCP controllers
+  std::map<CpuId, double> cpu_busy;                       // 0 to 1; empty if it was not measured
+  std::map<CpuId, double> cpu_interrupts;                 // the part of `cpu_busy` in hard and soft interrupts
   double seconds = 0;                                     // the sample's length; 0 if it was not measured
 
   void add_limitation(std::string_view text);

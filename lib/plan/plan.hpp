@@ -37,6 +37,7 @@ enum class Part { Interrupt, Completion, Worker, Receive };
 struct Locality {
   std::optional<double> overall;
   std::map<Part, std::optional<double>> parts;  // those that the controller's Finisher has
+  std::optional<double> cache;                  // as `overall`, by last-level cache
 };
 
 struct QueuePlan {
@@ -63,12 +64,22 @@ struct ControllerPlan {
   std::map<NodeId, double> work_by_node;  // shares of the interrupt handlers or the TCP workers, as things are
 };
 
+// A saturated CPU that finishes I/O.
+struct OverloadedCpu {
+  CpuId cpu{};
+  double busy = 0;                       // 0 to 1
+  double finishing = 0;                  // the part of `busy` that is finishing work
+  std::vector<std::string> controllers;  // whose work runs there, the busiest first
+};
+
 struct Plan {
   Verdict verdict{};
   std::vector<ControllerPlan> controllers;  // one for each of Snapshot::controllers
   std::vector<Change> changes;              // to be written now, in this order
   std::vector<Change> withheld;  // wanted, but kept back by `mode: observe`, by pacing or by an unresponsive irqbalance
   std::vector<Advice> advice;
+  std::vector<OverloadedCpu> overloaded;  // as things are, by CPU
+  CpuSet has_room;                        // CPUs that could take some of their work
   // For Pacing::note_wanted: the changes that wait only for their debounce time. A change that is held back for another
   // reason is left out, so that it waits anew and the guard has fresh samples from before the move.
   std::set<SettingId> debouncing;
