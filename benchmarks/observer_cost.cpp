@@ -110,11 +110,12 @@ void measure_observer(const char* device) {
   // Each sample has one request in it, so that there is something to read. The wait lets deferred work finish.
   const auto print_sample = [&](const char* name, const Snapshot& host, Attention attention) {
     const double idle = meter.cost_of(1, [&] { request(), std::this_thread::sleep_for(50ms); });
+    watch(host, Attention::None);
     const double sampled = meter.cost_of(1, [&] {
-      watch(host, attention);
+      attention == Attention::All ? watch(host, attention) : observer->resume(host, Time::clock::now());
       request();
       std::ignore = observer->sample(Time::clock::now());
-      watch(host, Attention::None);
+      &host == &stays_attached ? observer->pause(host, Time::clock::now()) : watch(host, Attention::None);
       std::this_thread::sleep_for(50ms);
     });
     fmt::print("{} {:.0f}\n", name, sampled - idle);

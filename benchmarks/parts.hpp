@@ -4,8 +4,11 @@
 
 namespace nvmebalance {
 
-// 256 CPUs, and drives with a queue for each of the 128 cores. Every third drive has writable vectors.
+// 256 CPUs without SMT, and idle drives with a queue for every two. Every third drive has writable vectors.
 void write_large_host(const std::string& directory, unsigned drives);
+
+// 32 CPUs, and idle NVMe-TCP controllers of two queues each behind one NIC.
+void write_fabric_host(const std::string& directory, unsigned controllers);
 
 // Prints the milliseconds that `program plan` takes, those of only reading its files, and its peak memory in kB.
 void time_plan(const std::string& program, const std::string& directory);

@@ -7,6 +7,8 @@ workloads=(4k-read 4k-write 256k-read 256k-write)
 iops=40   # of each spot
 settle=10 # seconds of each stay in which a daemon may move things
 steady=5  # seconds that follow
+# shellcheck disable=SC2034 # for the guests that measure cost
+whole_cycle=600 # seconds that hold one of nvmebalance's timed readings of the machine
 
 install /job/files/pace /usr/local/bin/
 policy
@@ -88,7 +90,8 @@ cost_of() {
   local used start
   used=$(cpu_used "$1") start=$(now_ms)
   "${@:2}" >/dev/null
-  echo "$((($(cpu_used "$1") - used) * 60 / ($(now_ms) - start))) $(awk '/^VmRSS/ { print $2 }' "/proc/$daemon_pid/status")"
+  awk -v used=$(($(cpu_used "$1") - used)) -v elapsed=$(($(now_ms) - start)) \
+    '/^VmRSS/ { printf "%.1f %d\n", used * 60 / elapsed, $2 }' "/proc/$daemon_pid/status"
 }
 
 trace_finishing_work() { # SCORE

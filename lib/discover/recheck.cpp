@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "discover/irq/irqbalance.hpp"
+#include "discover/net/read_routes.hpp"
 #include "discover/nvme/probe_store.hpp"
 
 namespace nvmebalance {
@@ -29,9 +30,9 @@ std::string read_outline(const Root& root) {
   const auto add_file = [&](const std::string& path) { outline += root.read(path).value_or("") + '\n'; };
   const auto names_in = [&](const char* path) { return root.list(path).value_or(std::vector<std::string>{}); };
 
-  for (const char* path :
-       {"/sys/devices/system/cpu/online", "/sys/devices/system/cpu/isolated", "/sys/fs/cgroup/cpuset.cpus.isolated",
-        "/proc/irq/default_smp_affinity", "/sys/devices/virtual/workqueue/cpumask"}) {
+  for (const char* path : {"/sys/devices/system/cpu/online", "/sys/devices/system/cpu/isolated",
+                           "/sys/fs/cgroup/cpuset.cpus.isolated", "/proc/irq/default_smp_affinity",
+                           "/sys/devices/virtual/workqueue/cpumask", "/sys/module/nvme_tcp/parameters/wq_unbound"}) {
     add_file(path);
   }
   for (const std::string& name : names_in("/sys/class/nvme")) {
@@ -46,7 +47,8 @@ std::string read_outline(const Root& root) {
 Recheck::Recheck(const Snapshot& snapshot, std::string outline, const JournalState& journal)
     : outline_{std::move(outline)},
       irqbalance_{irqbalance_summary(snapshot)},
-      irqbalance_pid_{snapshot.irqbalance.pid} {
+      irqbalance_pid_{snapshot.irqbalance.pid},
+      routes_{reading::distinct_routes(snapshot.controllers)} {
   std::set<SettingId> managed;
   for (const auto& [id, incarnation] : journal.refused) managed.insert(id);
   for (const auto& [id, path] : snapshot.unread) {
@@ -69,6 +71,12 @@ Recheck::Recheck(const Snapshot& snapshot, std::string outline, const JournalSta
     if (function.reported_node && (function.is_nvme() || std::ranges::any_of(snapshot.nics, is_it))) {
       settings_.push_back({{}, function.path + "/numa_node", std::to_string(*function.reported_node)});
     }
+  }
+  std::map<std::string, unsigned> paths;  // by subsystem
+  for (const Controller& controller : snapshot.controllers) {
+    if (controller.iopolicy.empty() || ++paths[controller.subsystem] != 2) continue;
+    settings_.push_back(
+        {{}, fmt::format("/sys/class/nvme-subsystem/{}/iopolicy", controller.subsystem), controller.iopolicy});
   }
   for (const auto& [name, nic] : snapshot.nics) {
     if (!nic.state.empty()) settings_.push_back({{}, fmt::format("/sys/class/net/{}/operstate", name), nic.state});
@@ -95,7 +103,7 @@ bool Recheck::still_holds(const Root& root) const {
   read_irqbalance(root, irqbalance_pid_, fresh);
   return irqbalance_summary(fresh) == irqbalance_ && read_outline(root) == outline_ &&
          std::ranges::all_of(settings_, holds) && std::ranges::all_of(threads_, stays) &&
-         std::ranges::none_of(unread_, is_readable);
+         std::ranges::none_of(unread_, is_readable) && reading::routes_hold(root, routes_);
 }
 
 bool Recheck::has_a_move_landed(const Root& root) const {

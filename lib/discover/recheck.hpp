@@ -20,7 +20,6 @@ class Recheck {
   // `outline` is from just before the snapshot, so that nothing slips between the two.
   Recheck(const Snapshot& snapshot, std::string outline, const JournalState& journal);
 
-  [[nodiscard]] std::size_t files() const { return settings_.size() + threads_.size(); }
   [[nodiscard]] bool still_holds(const Root& root) const;
   // A vector takes its new mask only with its next interrupt.
   [[nodiscard]] bool has_a_move_landed(const Root& root) const;
@@ -35,6 +34,7 @@ class Recheck {
   std::string irqbalance_;
   int irqbalance_pid_ = 0;
   std::vector<Expected> settings_, threads_, moving_, unread_;
+  std::vector<Connection> routes_;  // one connection for each
 };
 
 }  // namespace nvmebalance

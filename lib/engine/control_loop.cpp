@@ -15,6 +15,18 @@ constexpr Duration idle_interval = std::chrono::seconds{4};
 // How long full samples go on after a write or a call for the status.
 constexpr Duration attention_span = std::chrono::seconds{3};
 constexpr Duration oldest_fresh_sample{1500};
+// Whoever asks for the status gets a reading of the machine that is no older.
+constexpr Duration oldest_fresh_reading = std::chrono::seconds{30};
+
+// Whether the interface carries NVMe, or we have changed it. It may have gone for now, as its driver is reloaded.
+bool is_ours(const std::string& interface, const Snapshot& snapshot, const History& history) {
+  const auto is_routed_over_it = [&](const Controller& controller) {
+    return controller.connection && controller.connection->interface == interface;
+  };
+  const auto is_its = [&](const auto& held) { return held.first.device == interface; };
+  return snapshot.nics.contains(interface) || std::ranges::any_of(snapshot.controllers, is_routed_over_it) ||
+         std::ranges::any_of(history.journal.held, is_its);
+}
 
 }  // namespace
 
@@ -24,11 +36,8 @@ void ControlLoop::set_observer(std::unique_ptr<Observer> observer) {
 }
 
 bool ControlLoop::notice(const MachineEvent& event, Time now) {
-  // Containers make and drop interfaces all day, which matters only if we use the network.
-  const Snapshot& snapshot = engine_.snapshot();
-  const bool uses_network =
-      !snapshot.nics.empty() || std::ranges::any_of(snapshot.controllers, &Controller::is_over_fabric);
-  if (event.network_only && !uses_network) return false;
+  const auto is_in_use = [&](const std::string& name) { return is_ours(name, engine_.snapshot(), engine_.history()); };
+  if (!event.interfaces.empty() && std::ranges::none_of(event.interfaces, is_in_use)) return false;
   engine_.notice(event);
   hurry_until_ = now + hurry_length;
   return true;
@@ -36,6 +45,7 @@ bool ControlLoop::notice(const MachineEvent& event, Time now) {
 
 bool ControlLoop::attend(Time now) {
   hurry_until_ = std::max(hurry_until_, now + attention_span);
+  if (now - read_at_ >= oldest_fresh_reading) engine_.notice({});
   return !sampling_->is_sampling_fully();
 }
 
@@ -45,7 +55,10 @@ EngineEvents ControlLoop::pass(Time now) {
   engine_.pass(sampling_->activity(), is_new_sample, now);
 
   EngineEvents events = engine_.take_events();
-  if (events.has_read) sampling_->watch(engine_.snapshot(), now);
+  if (events.has_read) {
+    read_at_ = now;
+    sampling_->watch(engine_.snapshot(), now);
+  }
   // A write moves the handlers, which a short sample does not see.
   if (!events.outcomes.empty()) attend(now);
   sampling_->schedule(engine_.snapshot(), need(), is_hurried(now) || is_deciding(now), now);

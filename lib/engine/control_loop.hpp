@@ -38,7 +38,7 @@ class ControlLoop {
 
   Engine engine_;
   std::optional<SamplingScheduler> sampling_;
-  Time hurry_until_;
+  Time hurry_until_, read_at_;
 };
 
 }  // namespace nvmebalance

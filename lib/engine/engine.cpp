@@ -48,7 +48,7 @@ void Engine::notice(const MachineEvent& event) {
 
 void Engine::pass(const Activity& activity, bool is_new_sample, Time now) {
   collect_writes(now);
-  const bool has_read = must_read_ || machine_.has_changed(now, is_new_sample);
+  const bool has_read = must_read_ || have_bans_lapsed(now) || machine_.has_changed(now, is_new_sample);
   if (has_read) read(now);
   const bool may_fall_due = machine_.is_writable() && policy_.mode == Mode::Enforce && !plan_.withheld.empty();
   if (has_read || is_new_sample || may_fall_due) decide(activity, has_read, is_new_sample, now);
@@ -78,8 +78,7 @@ const Plan& Engine::replan(const Activity& activity, Time now) {
 }
 
 void Engine::read(Time now) {
-  // The bans of an irqbalance that has gone are respected only for as long as a restart may take.
-  if (irqbalance_gone_since_ && now - *irqbalance_gone_since_ >= longest_irqbalance_restart) {
+  if (have_bans_lapsed(now)) {
     snapshot_.irqbalance.banned_cpus = {};
     history_.lingering_bans.clear();
   }
@@ -130,6 +129,12 @@ void Engine::track_irqbalance(Time now) {
   } else if (!irqbalance_gone_since_) {
     irqbalance_gone_since_ = now;
   }
+}
+
+// The bans of an irqbalance that has gone are respected only for as long as a restart may take.
+bool Engine::have_bans_lapsed(Time now) const {
+  return irqbalance_gone_since_ && now - *irqbalance_gone_since_ >= longest_irqbalance_restart &&
+         (!snapshot_.irqbalance.banned_cpus.empty() || !history_.lingering_bans.empty());
 }
 
 void Engine::store(JournalState journal) {

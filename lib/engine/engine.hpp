@@ -69,6 +69,7 @@ class Engine {
   void note_resets();
   void note_lapses(const CpuSet& hotplugged);
   void track_irqbalance(Time now);
+  [[nodiscard]] bool have_bans_lapsed(Time now) const;
   void learn_from(std::vector<Outcome> outcomes, Time now);
 
   Machine& machine_;

@@ -16,6 +16,26 @@ constexpr Duration longest_short_sample{100};
 constexpr double requests_in_a_short_sample = 30;
 // A short sample sees neither handlers nor moves inside a node.
 constexpr Duration longest_between_full_samples = std::chrono::seconds{28};
+// While the disks of a host without BPF are idle, the rest of its counters are read the more seldom, the more there
+// are. Only they show passthrough commands, and the requests of a disk that keeps no statistics.
+constexpr Duration unread_for_each_counter = std::chrono::seconds{1};
+constexpr std::ptrdiff_t few_counters = 256;
+
+bool is_busy(const ControllerActivity& controller) {
+  double handled = 0;
+  for (const auto& [id, queue] : controller.queues) handled += total(queue.handled);
+  return std::max({total(controller.submitted), handled, controller.throughput.both().requests}) >= least_busy_rate;
+}
+
+bool has_load(const Activity& activity) {
+  return std::ranges::any_of(activity.controllers, [](const auto& entry) { return is_busy(entry.second); });
+}
+
+// A planner makes the same of all such samples.
+bool shows_nothing(const Activity& activity) {
+  const auto has_traffic = [](const auto& nic) { return nic.second >= least_telling_traffic; };
+  return !has_load(activity) && std::ranges::none_of(activity.nic_bytes, has_traffic);
+}
 
 double rate_of(const Activity& activity) {
   double rate = 0;
@@ -24,14 +44,6 @@ double rate_of(const Activity& activity) {
 }
 
 }  // namespace
-
-void SamplingScheduler::watch(const Snapshot& snapshot, Time now) {
-  if (attention_ == Attention::None && need_ == Need::Decisions) {
-    observer_->pause(snapshot, now);
-  } else {
-    observer_->watch(snapshot, now, attention_);
-  }
-}
 
 bool SamplingScheduler::sample(const Snapshot& snapshot, Time now) {
   if (attention_ == Attention::None) return false;
@@ -43,39 +55,52 @@ bool SamplingScheduler::sample(const Snapshot& snapshot, Time now) {
   Activity seen = observer_->sample(now);
   sample_began_at_ = now;
   latest_rate_ = rate_of(seen);
-  has_shifted_ =
-      has_short_samples() && !shifts_.is_spent(now) && load_has_shifted(activity_, seen, snapshot.processors);
+  has_load_ = has_load(seen);
+  has_shifted_ = has_bpf() && !shifts_.is_spent(now) && load_has_shifted(activity_, seen, snapshot.processors);
   if (has_shifted_) shifts_.use(now);
   if (!is_sampling_fully()) return false;
+  const bool is_news = is_awaited_ || !shows_nothing(seen) || !shows_nothing(activity_);
   activity_ = std::move(seen);
   sampled_at_ = now;
-  return true;
+  return is_news;
 }
 
 void SamplingScheduler::schedule(const Snapshot& snapshot, Need need, bool needs_full_sample, Time now) {
   const bool need_changes = std::exchange(need_, need) != need;
-  const bool stays_quiet = need == Need::Decisions && is_quiet() && rate_of(activity_) < least_busy_rate;
-  const bool is_due =
-      need != Need::Nothing && !stays_quiet && now - sampled_at_.value_or(now) >= longest_between_full_samples;
+  is_awaited_ = needs_full_sample;
   Attention next = Attention::None;
-  if (needs_full_sample || is_due || (need == Need::Decisions && (has_shifted_ || !has_short_samples()))) {
+  if (needs_full_sample || is_full_sample_due(now)) {
     next = Attention::All;
-  } else if (need == Need::Decisions && (attention_ == Attention::None || is_quiet())) {
+  } else if (need == Need::Decisions && (attention_ == Attention::None || is_quiet() || !has_bpf())) {
     next = Attention::Submitters;
   }
   const bool changes = std::exchange(attention_, next) != next;
   if (changes) sample_began_at_ = now;
-  // A short sample is always asked for again, in case its program failed to attach.
-  if (changes || need_changes || next == Attention::Submitters) watch(snapshot, now);
+  if (next == Attention::Submitters) {
+    observer_->resume(snapshot, now);  // each time, in case its program failed to attach
+  } else if (changes || need_changes) {
+    next == Attention::None&& need == Need::Decisions ? observer_->pause(snapshot, now) : watch(snapshot, now);
+  }
+}
+
+bool SamplingScheduler::is_full_sample_due(Time now) const {
+  const Duration age = std::chrono::floor<Duration>(now - sampled_at_.value_or(now));
+  if (need_ != Need::Decisions) return need_ == Need::Figures && age >= longest_between_full_samples;
+  if (!has_bpf()) {
+    const auto counters = static_cast<std::ptrdiff_t>(observer_->counters());
+    return has_load_ || age >= unread_for_each_counter * (counters - few_counters);
+  }
+  const bool stays_quiet = is_quiet() && rate_of(activity_) < least_busy_rate;
+  return has_shifted_ || (!stays_quiet && age >= longest_between_full_samples);
 }
 
 Duration SamplingScheduler::pause(Duration interval) const {
   const Duration enough{std::llround(1000 * requests_in_a_short_sample / std::max(latest_rate_, least_busy_rate))};
   const Duration short_sample =
       std::min(std::clamp(enough, shortest_short_sample, longest_short_sample), interval / 10);
-  if (attention_ == Attention::Submitters) return is_quiet() ? interval : short_sample;
+  if (attention_ == Attention::Submitters) return is_quiet() || !has_bpf() ? interval : short_sample;
   if (attention_ == Attention::None) return need_ == Need::Decisions ? interval - short_sample : interval;
-  return has_short_samples() ? std::min(interval, decision_interval) : interval;
+  return has_bpf() ? std::min(interval, decision_interval) : interval;
 }
 
 }  // namespace nvmebalance

@@ -10,7 +10,8 @@
 namespace nvmebalance {
 
 // Runs the observer as little as will do. Between full samples it takes short ones, of the submitters alone and for a
-// tenth of the time or less, to learn whether the last full sample still holds.
+// tenth of the time or less, to learn whether the last full sample still holds. Without BPF, a short sample tells only
+// whether an idle host still is.
 class SamplingScheduler {
  public:
   enum class Need { Nothing, Figures, Decisions };
@@ -21,8 +22,8 @@ class SamplingScheduler {
   explicit SamplingScheduler(std::unique_ptr<Observer> observer) : observer_{std::move(observer)} {}
 
   // With each new snapshot.
-  void watch(const Snapshot& snapshot, Time now);
-  // At the start of a pass. Returns whether `activity` is new.
+  void watch(const Snapshot& snapshot, Time now) { observer_->watch(snapshot, now, attention_); }
+  // At the start of a pass. Returns whether `activity` has news to plan on.
   bool sample(const Snapshot& snapshot, Time now);
   // At its end: decides what to watch until the next.
   void schedule(const Snapshot& snapshot, Need need, bool needs_full_sample, Time now);
@@ -35,8 +36,8 @@ class SamplingScheduler {
   [[nodiscard]] bool is_sampling_fully() const { return attention_ == Attention::All; }
 
  private:
-  // Counters cost the same however they are read.
-  [[nodiscard]] bool has_short_samples() const { return source() == ActivitySource::Bpf; }
+  [[nodiscard]] bool is_full_sample_due(Time now) const;
+  [[nodiscard]] bool has_bpf() const { return source() == ActivitySource::Bpf; }
   // Without requests an attached program costs nothing, and attaching it again would.
   [[nodiscard]] bool is_quiet() const { return latest_rate_ < least_busy_rate; }
 
@@ -45,6 +46,8 @@ class SamplingScheduler {
   Attention attention_ = Attention::All;
   Need need_ = Need::Decisions;
   bool has_shifted_ = false;  // the latest sample was unlike the last full one
+  bool has_load_ = false;     // by the latest sample of either length
+  bool is_awaited_ = true;    // a decision or a caller waits for the full sample that is being taken
   double latest_rate_ = 0;    // of all controllers, by the latest sample of either length
   std::optional<Time> sampled_at_;
   Time sample_began_at_;

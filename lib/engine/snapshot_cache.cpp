@@ -7,12 +7,11 @@
 namespace nvmebalance {
 namespace {
 
-// Both waits grow with the host, so that a large one costs little more than a small one.
-constexpr Duration unchecked_for_each_file{50};
-constexpr Duration least_unchecked = std::chrono::seconds{10};
-constexpr Duration most_unchecked = std::chrono::seconds{25};
+// With the longest pause between passes, another program's write is noticed within 30 s.
+constexpr Duration longest_unchecked = std::chrono::seconds{25};
+// For what neither an event nor a check tells of. The wait grows with the host, as the cost of a reading does.
 constexpr Duration unread_for_each_setting = std::chrono::seconds{1};
-constexpr Duration least_unread = std::chrono::seconds{28};
+constexpr Duration least_unread = std::chrono::minutes{10};
 // A directory sends no events, so one that is cheap to read is read at every pass.
 constexpr std::size_t most_settings_of_a_small_directory = 500;
 // A drive may have no namespace for good, and irqbalance no socket.
@@ -52,8 +51,7 @@ bool SnapshotCache::has_expired(Time now) {
     return true;
   }
   if (resets_.has_seen_a_reset()) return true;
-  const Duration wait = unchecked_for_each_file * static_cast<Duration::rep>(recheck_.files());
-  if (now - checked_at_ < std::clamp(wait, least_unchecked, most_unchecked)) return false;
+  if (now - checked_at_ < longest_unchecked) return false;
   checked_at_ = now;
   expired_ = !recheck_.still_holds(root_);
   return expired_;

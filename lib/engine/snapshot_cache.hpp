@@ -20,7 +20,7 @@ class SnapshotCache {
   void note_reading();
   void note_read(const Snapshot& snapshot, const JournalState& journal, Time now);
 
-  // Every 10 to 25 s, this reads the files that others can write.
+  // Every 25 s, this reads the files that others can write.
   [[nodiscard]] bool has_expired(Time now);
   // A small directory sends no events and is cheap to read, so its snapshot is never kept.
   [[nodiscard]] bool needs_polling() const { return expired_; }

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <atomic>
 
+#include "observe/disk_id.hpp"
 #include "observe/meter.hpp"
 #include "observe/obstacles.hpp"
 
@@ -115,12 +116,11 @@ void BpfProbes::set_attached(Program program, bool wanted) {
   attachment.failure = system_failure(fmt::format("BPF {}", bpf_program__section_name(loaded)), cause).value();
 }
 
-void BpfProbes::attach_for(const Snapshot& snapshot, Attention attention) {
+void BpfProbes::attach_for(Attention attention) {
   // Attaching patches the kernel's code, which interrupts every CPU. A host with isolated CPUs is spared that: there
   // the programs stay attached, and return at once while they are switched off.
-  if (!snapshot.processors.isolated.empty()) attention = Attention::All;
-  if (std::ranges::none_of(snapshot.controllers, has_driver)) attention = Attention::None;
-  has_sockets_ = std::ranges::count(snapshot.controllers, FinishedBy::TcpWorker, &Controller::finished_by) > 0;
+  if (has_isolated_cpus_) attention = Attention::All;
+  if (!has_controllers_) attention = Attention::None;
   set_attached(Submitted, attention != Attention::None);
   set_attached(Thread, attention == Attention::All);
   set_attached(Interrupted, attention == Attention::All);
@@ -140,24 +140,29 @@ void BpfProbes::count_for(Attention attention) {
 }
 
 Result<void> BpfProbes::watch(const Snapshot& snapshot, Attention attention) {
-  if (attention != Attention::None) {
-    owners_ = disk_owners(snapshot);
-    if (paused_at_) pause_seconds_ = seconds_between(*paused_at_, Time::clock::now());
-  }
+  owners_ = disk_owners(snapshot);
   vectors_ = attention == Attention::All ? queue_vectors(snapshot) : QueueVectors{};
+  has_controllers_ = std::ranges::any_of(snapshot.controllers, has_driver);
+  has_sockets_ = std::ranges::count(snapshot.controllers, FinishedBy::TcpWorker, &Controller::finished_by) > 0;
+  has_isolated_cpus_ = !snapshot.processors.isolated.empty();
+  return attend(attention);
+}
+
+Result<void> BpfProbes::attend(Attention attention) {
+  if (paused_at_ && attention != Attention::None) pause_seconds_ = seconds_between(*paused_at_, Time::clock::now());
   paused_at_.reset();
-  attach_for(snapshot, attention);
+  attach_for(attention);
   const auto& failure = attachments_[Submitted].failure;
   count_for(sees_submitters() ? attention : Attention::None);
   if (failure && attention != Attention::None) return tl::unexpected(*failure);
   return {};
 }
 
-void BpfProbes::pause(const Snapshot& snapshot) {
+void BpfProbes::pause() {
   if (!paused_at_) paused_at_ = Time::clock::now();
   count_for(Attention::None);
   const bool stays = request_rate_ * pause_seconds_ < requests_worth_an_attachment;
-  attach_for(snapshot, stays ? Attention::Submitters : Attention::None);
+  attach_for(stays ? Attention::Submitters : Attention::None);
 }
 
 Tallies BpfProbes::take_tallies() {
@@ -188,6 +193,10 @@ void BpfProbes::sample(Activity& activity) {
   std::erase_if(tallies.interrupts, is_left_over);
 
   const double seconds = seconds_between(std::exchange(since_, now), now);
+  for (const auto& [key, counts] : tallies.queues) {
+    const auto owner = attention_ == Attention::Submitters ? owners_.find(disk_name_of(key.disk)) : owners_.end();
+    if (owner != owners_.end()) activity.controllers.try_emplace(owner->second);
+  }
   add_tallies(tallies, seconds, owners_, vectors_, activity);
   for (auto& [name, controller] : activity.controllers) controller.source = ActivitySource::Bpf;
   request_rate_ = 0;

@@ -25,7 +25,9 @@ class BpfProbes {
   // Fails only if submitters cannot be seen.
   [[nodiscard]] Result<void> watch(const Snapshot& snapshot, Attention attention);
   // Stops counting. The submitters' program stays attached if that costs less than attaching it again.
-  void pause(const Snapshot& snapshot);
+  void pause();
+  // Counts submitters again, on the disks that were last watched.
+  [[nodiscard]] Result<void> resume() { return attend(Attention::Submitters); }
   void sample(Activity& activity);
 
   [[nodiscard]] bool sees_submitters() const { return attachments_[Submitted].link != nullptr; }
@@ -47,7 +49,8 @@ class BpfProbes {
   explicit BpfProbes(Skeleton skeleton) : skeleton_{std::move(skeleton)} {}
   [[nodiscard]] static Result<Skeleton> load_programs(const Root& root, std::bitset<ProgramCount> programs);
   void set_attached(Program program, bool wanted);
-  void attach_for(const Snapshot& snapshot, Attention attention);
+  [[nodiscard]] Result<void> attend(Attention attention);
+  void attach_for(Attention attention);
   void count_for(Attention attention);
   [[nodiscard]] Tallies take_tallies();
 
@@ -55,7 +58,7 @@ class BpfProbes {
   std::array<Attachment, ProgramCount> attachments_;
   DiskOwners owners_;
   QueueVectors vectors_;
-  bool has_sockets_ = false;
+  bool has_controllers_ = false, has_sockets_ = false, has_isolated_cpus_ = false;
   Attention attention_ = Attention::None;
   __u32 first_sample_ = 0;  // Tallies with a lower number were left behind before the attention last changed.
   // These times are the real clock's and not the caller's, because attaching can take a good part of a short sample.

@@ -29,6 +29,8 @@ void mark_unseen_loads(Activity& activity) {
       fmt::format("the disks of {} count requests that the observer does not see", fmt::join(unseen, ", ")));
 }
 
+bool has_vector(const Queue& queue) { return queue.vector.has_value(); }
+
 class BlindObserver final : public Observer {
  public:
   [[nodiscard]] ActivitySource source() const override { return ActivitySource::None; }
@@ -64,24 +66,56 @@ class HostObserver final : public Observer {
   }
 
   void watch(const Snapshot& snapshot, Time now, Attention attention) override {
-    if (bpf_) {
-      // Once it has worked, a failure is a passing want of memory or descriptors, and costs only this sample.
-      const auto attached = bpf_->watch(snapshot, attention);
-      if (!attached && !has_attached_) use_counters(attached.error());
-      has_attached_ |= bpf_ && bpf_->sees_submitters();
+    const auto known = std::exchange(watched_since_, {});
+    counters_ = 0;
+    for (const auto& controller : snapshot.controllers) {
+      if (controller.name.empty()) continue;
+      const auto since = known.find(controller.name);
+      watched_since_[controller.name] = since == known.end() ? now : since->second;
+      counters_ += controller.disks.size() + std::ranges::count_if(controller.queues, has_vector);
     }
+    traffic_.watch(snapshot, now);
+    if (bpf_) note_attaching(bpf_->watch(snapshot, attention));
     watch_counters(snapshot, now, attention);
   }
 
   void pause(const Snapshot& snapshot, Time now) override {
-    if (bpf_) bpf_->pause(snapshot);
-    watch_counters(snapshot, now, Attention::None);
+    if (bpf_) bpf_->pause();
+    if (attention_ != Attention::None) watch_counters(snapshot, now, Attention::None);
   }
+
+  void resume(const Snapshot& snapshot, Time now) override {
+    if (bpf_) note_attaching(bpf_->resume());
+    if (attention_ != Attention::Submitters) watch_counters(snapshot, now, Attention::Submitters);
+  }
+
+  [[nodiscard]] std::size_t counters() const override { return counters_; }
 
   [[nodiscard]] Activity sample(Time now) override {
     Activity activity{.source = source()};
     if (attention_ != Attention::None) activity.seconds = seconds_between(std::exchange(since_, now), now);
     for (const auto& limitation : limitations_) activity.add_limitation(limitation);
+    if (attention_ == Attention::Submitters) {
+      take_short_sample(now, activity);
+    } else {
+      take_full_sample(now, activity);
+    }
+    return activity;
+  }
+
+ private:
+  void take_short_sample(Time now, Activity& activity) {
+    if (bpf_) {
+      bpf_->sample(activity);
+      traffic_.sample_bytes(now, activity);
+      return;
+    }
+    for (const auto& [name, throughput] : disks_.sample(now, few_disks)) {
+      activity.controllers[name].throughput = throughput;
+    }
+  }
+
+  void take_full_sample(Time now, Activity& activity) {
     // A controller that has only just appeared is not known to be idle.
     for (const auto& [name, since] : watched_since_) {
       if (since < now) activity.controllers[name] = {};
@@ -95,24 +129,24 @@ class HostObserver final : public Observer {
     mark_unseen_loads(activity);
     traffic_.sample_bytes(now, activity);
     if (attention_ == Attention::All) traffic_.sample_cpus(activity);
-    return activity;
   }
 
- private:
+  // Once it has worked, a failure is a passing want of memory or descriptors, and costs only this sample.
+  void note_attaching(const Result<void>& attached) {
+    if (!attached && !has_attached_) use_counters(attached.error());
+    has_attached_ |= bpf_ && bpf_->sees_submitters();
+  }
+
   void watch_counters(const Snapshot& snapshot, Time now, Attention attention) {
-    if (std::exchange(attention_, attention) != attention) since_ = now;
-    const auto known = std::exchange(watched_since_, {});
-    for (const auto& controller : snapshot.controllers) {
-      if (controller.name.empty()) continue;
-      const auto since = known.find(controller.name);
-      watched_since_[controller.name] = since == known.end() ? now : since->second;
-    }
     const Snapshot nothing;
+    if (std::exchange(attention_, attention) != attention) {
+      since_ = now;
+      disks_.watch(nothing, now);  // so that every disk is measured from now
+    }
     const Snapshot& counted = attention == Attention::All ? snapshot : nothing;
     if (perf_) perf_->watch(counted, now);
     interrupts_.watch(needs_interrupts() ? counted : nothing, now);
-    disks_.watch(counted, now);
-    traffic_.watch(snapshot, now);
+    disks_.watch(attention == Attention::Submitters && !bpf_ ? snapshot : counted, now);
   }
 
   [[nodiscard]] bool needs_interrupts() const { return !bpf_ || !bpf_->sees_interrupts(); }
@@ -126,6 +160,7 @@ class HostObserver final : public Observer {
   Attention attention_ = Attention::None;
   Time since_;
   bool has_attached_ = false;
+  std::size_t counters_ = 0;
   std::vector<std::string> limitations_;
   std::map<std::string, Time> watched_since_;
 };

@@ -11,8 +11,9 @@
 
 namespace nvmebalance {
 
-// Measures where NVMe requests are made and finished. A short sample (Attention::Submitters) counts only who submits.
-// A full sample (Attention::All) adds the handlers, the receive path, the threads and the disks' throughput.
+// Measures where NVMe requests are made and finished. A short sample (Attention::Submitters) counts only who submits,
+// or without BPF only whether disks are busy, and may leave idle controllers out. A full sample (Attention::All) adds
+// the handlers, the receive path, the threads and the disks' throughput.
 class Observer {
  public:
   virtual ~Observer() = default;
@@ -20,9 +21,12 @@ class Observer {
   [[nodiscard]] virtual ActivitySource source() const = 0;
   // Call with each new snapshot, and to change the attention. Counts carry on for what was watched before.
   virtual void watch(const Snapshot& snapshot, Time now, Attention attention) = 0;
-  // Like `watch` with Attention::None, for when a short sample will follow at the next pass. The observer may then
-  // stay ready for it, if that is cheaper than starting again.
+  // These two end and begin a short sample, with the snapshot that was last watched. In between, the observer may stay
+  // ready, if that is cheaper than starting again.
   virtual void pause(const Snapshot& snapshot, Time now) { watch(snapshot, now, Attention::None); }
+  virtual void resume(const Snapshot& snapshot, Time now) { watch(snapshot, now, Attention::Submitters); }
+  // The number of disks and vectors, for each of which a full sample without BPF reads a file.
+  [[nodiscard]] virtual std::size_t counters() const { return 0; }
   // The rates since the last sample, or since a device was first watched.
   [[nodiscard]] virtual Activity sample(Time now) = 0;
 };

@@ -86,24 +86,43 @@ void Traffic::watch(const Snapshot& snapshot, Time now) {
     auto& meter = nics_[name] = known_nics[name];
     if (!meter.started()) static_cast<void>(nic_rate(name, meter, now));
   }
+  const std::map bytes_before = std::exchange(wire_bytes_, {});
+  for (const auto& [disk, meter] : disks_) {
+    if (const auto known = bytes_before.find(disk.first); known != bytes_before.end()) wire_bytes_.insert(*known);
+  }
   if (!ticks_) ticks_ = read_ticks();
+}
+
+void Traffic::sample_disks(Time now, const Activity& activity) {
+  const auto before = std::exchange(wire_bytes_, {});
+  const auto is_active = [&](const std::string& name) {
+    const auto seen = activity.controllers.find(name);
+    return before.contains(name) || (seen != activity.controllers.end() &&
+                                     (!seen->second.submitted.empty() || seen->second.throughput.both().requests > 0));
+  };
+  for (auto& [disk, meter] : disks_) {
+    if (disks_.size() > few_disks && !is_active(disk.first)) {
+      meter = {};
+      continue;
+    }
+    const bool starts_now = !meter.started();
+    const double rate = disk_rate(disk.second, meter, now).value_or(0);
+    if (rate > 0 || (starts_now && meter.started())) wire_bytes_[disk.first] += rate;
+  }
 }
 
 void Traffic::sample_bytes(Time now, Activity& activity) {
   if (!ticks_) return;
   if (!measured_at_ || now - *measured_at_ >= shortest_traffic_sample) {
     measured_at_ = now;
-    wire_bytes_.clear();
+    sample_disks(now, activity);
     nic_bytes_.clear();
-    for (auto& [disk, meter] : disks_) wire_bytes_[disk.first] += disk_rate(disk.second, meter, now).value_or(0);
     for (auto& [name, meter] : nics_) {
       if (const auto rate = nic_rate(name, meter, now)) nic_bytes_[name] = *rate;
     }
   }
   activity.nic_bytes = nic_bytes_;
-  for (auto& [name, controller] : activity.controllers) {
-    if (const auto bytes = wire_bytes_.find(name); bytes != wire_bytes_.end()) controller.wire_bytes = bytes->second;
-  }
+  for (const auto& [name, bytes] : wire_bytes_) activity.controllers[name].wire_bytes = bytes;
 }
 
 void Traffic::sample_cpus(Activity& activity) {

@@ -17,7 +17,8 @@ class Traffic {
   explicit Traffic(const Root& root) : root_{&root} {}
 
   void watch(const Snapshot& snapshot, Time now);
-  // Fills `wire_bytes` and `nic_bytes`.
+  // Fills `wire_bytes` and `nic_bytes`. Among many disks, it reads only those whose controllers `activity` shows in
+  // use.
   void sample_bytes(Time now, Activity& activity);
   // Fills `cpu_busy`, from /proc/stat, which is slow to read on a large host.
   void sample_cpus(Activity& activity);
@@ -27,6 +28,7 @@ class Traffic {
     double busy = 0, idle = 0;
   };
 
+  void sample_disks(Time now, const Activity& activity);
   [[nodiscard]] std::optional<double> disk_rate(const std::string& path, Meter& meter, Time now) const;
   [[nodiscard]] std::optional<double> nic_rate(const std::string& name, Meter& meter, Time now) const;
   [[nodiscard]] std::map<CpuId, Ticks> read_ticks() const;

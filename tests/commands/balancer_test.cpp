@@ -349,7 +349,7 @@ TEST_F(Passes, HurryAfterAnEventHoweverLongTheInterval) {
   start({.interval = 1min});
   pass(10);
   EXPECT_EQ(balancer->loop().pause_after_pass(now), 1min);
-  EXPECT_FALSE(balancer->loop().notice({.network_only = true}, now));
+  EXPECT_FALSE(balancer->loop().notice({.interfaces = {"eth0"}}, now));
   EXPECT_TRUE(balancer->loop().notice({}, now));
   EXPECT_EQ(balancer->loop().pause_after_pass(now), 1s);
   EXPECT_EQ(balancer->loop().pause_after_pass(now + 10s), 1min);

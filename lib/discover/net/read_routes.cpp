@@ -223,4 +223,32 @@ void read_routes(DeviceFiles& files, std::vector<Controller>& controllers) {
   }
 }
 
+std::vector<Connection> distinct_routes(const std::vector<Controller>& controllers) {
+  std::vector<Connection> routes;
+  std::set<std::array<std::string_view, 4>> seen;
+  for (const Controller& controller : controllers) {
+    const auto& connection = controller.connection;
+    if (!connection || connection->net_namespace != NetNamespace::Ours) continue;
+    if (seen.insert({connection->traddr, connection->host_traddr, connection->host_iface, connection->source_address})
+            .second) {
+      routes.emplace_back(*connection).sockets = {};
+    }
+  }
+  return routes;
+}
+
+bool routes_hold(const Root& root, const std::vector<Connection>& routes) {
+  const ReadOptions options;
+  DeviceFiles files{root, options};
+  std::set<std::string> checked;
+  return std::ranges::all_of(routes, [&](const Connection& route) {
+    const auto target = root.is_live() && named_interface(route).empty() ? target_of(route) : std::nullopt;
+    if (target && ask_route(target->address, source_of(route)).value_or(route.interface) != route.interface) {
+      return false;
+    }
+    return route.interface.empty() || !checked.insert(route.interface).second ||
+           ports_below(files, route.interface) == route.ports;
+  });
+}
+
 }  // namespace nvmebalance::reading
