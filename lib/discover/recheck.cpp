@@ -18,9 +18,19 @@ std::string irqbalance_summary(const Snapshot& snapshot) {
                      irqbalance.bans ? snapshot.settings.at(*irqbalance.bans).value : "unknown");
 }
 
-bool file_holds(const Root& root, std::optional<SettingKind> kind, const std::string& path, const std::string& value) {
-  const auto text = kind && kind_of(*kind).may_block ? root.read_with_deadline(path) : root.read(path);
-  return text && (trim(*text) == value || (kind && value_from_file(*kind, *text, path) == value));
+bool holds(std::optional<SettingKind> kind, const std::string& path, std::string_view text, const std::string& value) {
+  return trim(text) == value || (kind && value_from_file(*kind, text, path) == value);
+}
+
+// Takes a path on each line, and gives each file's first line.
+Result<std::string> read_first_lines(const Root& root, const std::string& paths) {
+  std::string lines;
+  for (const std::string_view path : split(paths, "\n")) {
+    const auto text = root.read(path);
+    if (!text) return text;
+    lines.append(*text, 0, text->find('\n')) += '\n';
+  }
+  return lines;
 }
 
 }  // namespace
@@ -82,7 +92,9 @@ Recheck::Recheck(const Snapshot& snapshot, std::string outline, const JournalSta
     if (!nic.state.empty()) settings_.push_back({{}, fmt::format("/sys/class/net/{}/operstate", name), nic.state});
   }
   for (const auto& [id, setting] : snapshot.settings) {
-    if (setting.path && !managed.contains(id)) settings_.push_back({id.kind, *setting.path, setting.value});
+    if (setting.path && !managed.contains(id)) {
+      (kind_of(id.kind).may_block ? blocking_ : settings_).push_back({id.kind, *setting.path, setting.value});
+    }
     if (setting.thread && journal.held.contains(id)) {
       threads_.push_back({id.kind, fmt::format("/proc/{}/status", *setting.thread),
                           fmt::format("Cpus_allowed_list:\t{}\n", setting.value)});
@@ -91,7 +103,10 @@ Recheck::Recheck(const Snapshot& snapshot, std::string outline, const JournalSta
 }
 
 bool Recheck::still_holds(const Root& root) const {
-  const auto holds = [&](const Expected& file) { return file_holds(root, file.kind, file.path, file.value); };
+  const auto file_holds = [&](const Expected& file) {
+    const auto text = root.read(file.path);
+    return text && holds(file.kind, file.path, *text, file.value);
+  };
   const auto stays = [&](const Expected& thread) {
     return mentions(root.read(thread.path).value_or(""), thread.value);
   };
@@ -102,8 +117,20 @@ bool Recheck::still_holds(const Root& root) const {
   Snapshot fresh;
   read_irqbalance(root, irqbalance_pid_, fresh);
   return irqbalance_summary(fresh) == irqbalance_ && read_outline(root) == outline_ &&
-         std::ranges::all_of(settings_, holds) && std::ranges::all_of(threads_, stays) &&
-         std::ranges::none_of(unread_, is_readable) && reading::routes_hold(root, routes_);
+         std::ranges::all_of(settings_, file_holds) && blocking_files_hold(root) &&
+         std::ranges::all_of(threads_, stays) && std::ranges::none_of(unread_, is_readable) &&
+         reading::routes_hold(root, routes_);
+}
+
+// All in one call, since each call is a round trip to another process.
+bool Recheck::blocking_files_hold(const Root& root) const {
+  if (blocking_.empty()) return true;
+  std::string paths;
+  for (const Expected& file : blocking_) paths += file.path + '\n';
+  const auto lines = root.call_with_deadline(paths, read_first_lines, paths);
+  return lines && std::ranges::equal(blocking_, split(*lines, "\n"), [](const Expected& file, std::string_view line) {
+           return holds(file.kind, file.path, line, file.value);
+         });
 }
 
 bool Recheck::has_a_move_landed(const Root& root) const {

@@ -30,10 +30,12 @@ class Recheck {
     std::string path, value;
   };
 
+  [[nodiscard]] bool blocking_files_hold(const Root& root) const;
+
   std::string outline_;
   std::string irqbalance_;
   int irqbalance_pid_ = 0;
-  std::vector<Expected> settings_, threads_, moving_, unread_;
+  std::vector<Expected> settings_, blocking_, threads_, moving_, unread_;
   std::vector<Connection> routes_;  // one connection for each
 };
 

@@ -20,6 +20,7 @@ constexpr Duration longest_between_full_samples = std::chrono::seconds{28};
 // are. Only they show passthrough commands, and the requests of a disk that keeps no statistics.
 constexpr Duration unread_for_each_counter = std::chrono::seconds{1};
 constexpr std::ptrdiff_t few_counters = 256;
+constexpr Duration idle_disk_check = std::chrono::seconds{2};
 
 bool is_busy(const ControllerActivity& controller) {
   double handled = 0;
@@ -98,7 +99,10 @@ Duration SamplingScheduler::pause(Duration interval) const {
   const Duration enough{std::llround(1000 * requests_in_a_short_sample / std::max(latest_rate_, least_busy_rate))};
   const Duration short_sample =
       std::min(std::clamp(enough, shortest_short_sample, longest_short_sample), interval / 10);
-  if (attention_ == Attention::Submitters) return is_quiet() || !has_bpf() ? interval : short_sample;
+  // Asking the disks costs more than asking BPF, and an idle host has no load to lose sight of.
+  if (attention_ == Attention::Submitters && !has_bpf())
+    return std::max(interval, std::min(2 * interval, idle_disk_check));
+  if (attention_ == Attention::Submitters) return is_quiet() ? interval : short_sample;
   if (attention_ == Attention::None) return need_ == Need::Decisions ? interval - short_sample : interval;
   return has_bpf() ? std::min(interval, decision_interval) : interval;
 }

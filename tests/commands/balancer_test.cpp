@@ -355,6 +355,38 @@ TEST_F(Passes, HurryAfterAnEventHoweverLongTheInterval) {
   EXPECT_EQ(balancer->loop().pause_after_pass(now + 10s), 1min);
 }
 
+TEST_F(Passes, HeedOnlyTheInterfacesThatCarryNvme) {
+  FakeHost host;
+  for (const char* name : {"eth0", "eth1"}) host.add_nic({.name = name});
+  host.add_upper_interface("eth0.7", {"eth0"});
+  host.add_tcp_controller({.interface = "eth0.7"});
+  replace_host(host);
+  start();
+  EXPECT_FALSE(balancer->loop().notice({.interfaces = {"eth1"}}, now));
+  EXPECT_TRUE(balancer->loop().notice({.interfaces = {"eth0.7"}}, now));
+  EXPECT_TRUE(balancer->loop().notice({.interfaces = {"storage", "eth0"}}, now));
+}
+
+TEST_F(Passes, OnALargeHostReadForTheStatusAndWhenBansLapse) {
+  FakeHost host;
+  host.add_drive({.queues = std::vector<FakeQueue>(600, {"0-3"}), .vectors = FakeVectors::Managed});
+  replace_host(host);
+  std::optional<MockIrqbalance> irqbalance{std::in_place, root.path()};
+  irqbalance->banned_cpus = "03";
+  start();
+  const auto readings_in = [&](int seconds) {
+    int readings = 0;
+    while (seconds-- > 0) readings += balancer->pass(now += 1s) ? 1 : 0;
+    return readings;
+  };
+  EXPECT_EQ(readings_in(60), 0);
+  balancer->loop().attend(now);
+  EXPECT_EQ(readings_in(60), 1);
+  irqbalance.reset();
+  EXPECT_EQ(readings_in(60), 2);
+  EXPECT_TRUE(balancer->report().snapshot.processors.reserved.empty());
+}
+
 TEST_F(Passes, LookAgainAfterAWrite) {
   start({.interval = 1min, .takeover = true});
   pass(10);

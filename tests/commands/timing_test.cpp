@@ -1,3 +1,4 @@
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include "commands/fake_machine.hpp"
@@ -14,24 +15,31 @@ namespace {
 
 using namespace std::chrono_literals;
 
-class PretendedLiveRoot final : public Root {
+class PretendedLiveRoot : public Root {
  public:
   bool is_live() const override { return true; }
   Result<std::string> read(std::string_view path) const override {
     ++reads;
-    return host.root().read(path);
+    if (has_deadline) read_with_a_deadline.emplace(path.substr(path.rfind('/') + 1));
+    return path.ends_with(stuck) ? system_failure(path, ETIMEDOUT) : host.root().read(path);
   }
   Result<std::vector<std::string>> list(std::string_view path) const override { return host.root().list(path); }
   Result<FileStatus> status(std::string_view path) const override { return host.root().status(path); }
   Result<std::string> resolve(std::string_view path) const override { return host.root().resolve(path); }
 
-  Result<std::string> read_with_deadline(const std::string& path) const override {
-    calls_with_deadline.insert(path.substr(path.rfind('/') + 1));
-    return path.ends_with(stuck) ? system_failure(path, ETIMEDOUT) : read(path);
+  Result<std::string> call_with_deadline(const std::string& /*key*/, Call function,
+                                         const std::string& argument) const override {
+    ++calls_with_deadline;
+    has_deadline = true;
+    auto result = function(*this, argument);
+    has_deadline = false;
+    return result;
   }
 
   std::string stuck = "nothing";
-  mutable std::set<std::string> calls_with_deadline;
+  mutable bool has_deadline = false;
+  mutable int calls_with_deadline = 0;
+  mutable std::set<std::string> read_with_a_deadline;
   FakeHost host;
   mutable int reads = 0;
 };
@@ -62,9 +70,9 @@ class Rescans : public testing::Test {
   Time now{1h};
 };
 
-TEST_F(Rescans, ComeTwiceAMinuteOnASmallHost) {
+TEST_F(Rescans, ComeEveryTenMinutesOnASmallHost) {
   root.host.add_drive();
-  EXPECT_EQ(readings_in(56s), 2);
+  EXPECT_EQ(readings_in(20min), 2);
 }
 
 TEST_F(Rescans, OnALargeHostReadOnlyWhatCanHaveChanged) {
@@ -95,7 +103,7 @@ TEST_F(Rescans, NoticeANicComingUp) {
   root.host.write("/sys/class/net/eth0/operstate", "down");
   readings_in(1s);
   root.host.write("/sys/class/net/eth0/operstate", "up");
-  EXPECT_EQ(readings_in(12s), 1);
+  EXPECT_EQ(readings_in(30s), 1);
 }
 
 TEST_F(Rescans, SkipOnlyAStuckDiskAndNoticeWhenItAnswers) {
@@ -117,8 +125,25 @@ TEST_F(Rescans, ReadWithADeadlineWhatWaitsForAKernelLock) {
   root.host.add_nic({});
   root.host.add_tcp_controller({});
   readings_in(1s);
-  ASSERT_EQ(readings_in(12s), 0);
-  EXPECT_THAT(root.calls_with_deadline, testing::IsSupersetOf({"rq_affinity", "xps_cpus"}));
+  ASSERT_EQ(readings_in(30s), 0);
+  EXPECT_THAT(root.read_with_a_deadline, testing::IsSupersetOf({"rq_affinity", "xps_cpus"}));
+  EXPECT_EQ(root.calls_with_deadline, 1);
+}
+
+TEST_F(Rescans, NoticeWhatChangesOnAFabricWithNoEvent) {
+  root.host.add_nic({});
+  root.host.add_nic({.name = "eth1"});
+  const std::string bond = root.host.add_upper_interface("bond0", {"eth0", "eth1"});
+  for (const char* target : {"192.0.2.10", "192.0.2.11"}) {
+    root.host.add_tcp_controller({.traddr = target, .host_iface = "bond0", .multipath = 0});
+  }
+  ASSERT_EQ(readings_in(60s), 1);
+  root.host.write("/sys/class/nvme-subsystem/nvme-subsys0/iopolicy", "round-robin");
+  EXPECT_EQ(readings_in(60s), 1);
+  root.host.write("/sys/module/nvme_tcp/parameters/wq_unbound", "Y");
+  EXPECT_EQ(readings_in(60s), 1);
+  root.host.remove(bond + "/lower_eth1");
+  EXPECT_EQ(readings_in(60s), 1);
 }
 
 TEST_F(Rescans, SeeAMoveLand) {
@@ -200,6 +225,75 @@ TEST(SamplingScheduler, AttachesOnlyAsMuchAsIsNeeded) {
     }
     EXPECT_NEAR(share[Attention::Submitters], short_share, 0.003);
     EXPECT_NEAR(share[Attention::All], full_share, 0.003);
+  }
+}
+
+// A daemon without BPF, on a directory that is large enough not to be read at every pass.
+class LargeIdleHost : public testing::Test {
+ protected:
+  static constexpr unsigned controllers = 600;
+
+  LargeIdleHost() {
+    root.host.add_nic({});
+    for (unsigned index = 0; index < controllers; ++index) {
+      root.host.add_tcp_controller({.interface = index == 0 ? "eth0" : ""});
+      set_requests(index, 0);
+    }
+    snapshot = read_snapshot(root.host.root());
+    sampling.watch(snapshot, now);
+    plans_in(5s);
+    root.reads = 0;
+  }
+
+  void set_requests(unsigned index, unsigned requests) {
+    root.host.write(fmt::format("/sys/block/nvme{0}c{0}n1/stat", index),
+                    fmt::format("{} 0 {} 0 0 0 0 0 0 0 0", requests, 8 * requests));
+  }
+
+  int plans_in(Duration length, const std::function<void()>& meanwhile = [] {}) {
+    int plans = 0;
+    for (const Time end = now + length; now < end;) {
+      now += sampling.pause(1s);
+      meanwhile();
+      plans += sampling.sample(snapshot, now) ? 1 : 0;
+      sampling.schedule(snapshot, SamplingScheduler::Need::Decisions, false, now);
+    }
+    return plans;
+  }
+
+  struct : PretendedLiveRoot {
+    bool is_live() const override { return false; }
+  } root;
+  Snapshot snapshot;
+  SamplingScheduler sampling{make_observer(root, ObserverChoice::Auto).value()};
+  Time now{1h};
+};
+
+TEST_F(LargeIdleHost, IsKnownToBeIdleFromAFewCounters) {
+  EXPECT_EQ(plans_in(60s), 0);
+  EXPECT_LE(root.reads, 60 * 64);
+}
+
+TEST_F(LargeIdleHost, ShowsALoadOnAnyOfItsDisks) {
+  for (const unsigned index : {0U, 299U, 599U}) {
+    unsigned requests = 0;
+    plans_in(12s, [&] { set_requests(index, requests += 1000); });
+    EXPECT_GE(sampling.activity().controllers.at(fmt::format("nvme{}", index)).throughput.reads.requests, 1000);
+    plans_in(5s);
+    EXPECT_FALSE(sampling.is_sampling_fully());
+  }
+}
+
+TEST(SamplingScheduler, PlansNothingOnOneIdleSampleAfterAnother) {
+  const FakeHost host = FakeHost::standard();
+  const Snapshot snapshot = read_snapshot(host.root());
+  SamplingScheduler sampling{make_observer(host.root(), ObserverChoice::Auto).value()};
+  Time now;
+  sampling.watch(snapshot, now);
+  for (const bool is_awaited : {true, false, false, true}) {
+    sampling.schedule(snapshot, SamplingScheduler::Need::Decisions, is_awaited, now);
+    EXPECT_EQ(sampling.sample(snapshot, now += 1s), is_awaited);
+    EXPECT_EQ(sampling.sampled_at(), now);
   }
 }
 
