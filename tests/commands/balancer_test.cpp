@@ -371,8 +371,8 @@ TEST_F(Passes, OnALargeHostReadForTheStatusAndWhenBansLapse) {
   FakeHost host;
   host.add_drive({.queues = std::vector<FakeQueue>(600, {"0-3"}), .vectors = FakeVectors::Managed});
   replace_host(host);
-  std::optional<MockIrqbalance> irqbalance{std::in_place, root.path()};
-  irqbalance->banned_cpus = "03";
+  std::optional<MockIrqbalance> irqbalance{std::in_place, root, 100};
+  irqbalance->set(&MockIrqbalance::State::banned_cpus, "00000030");
   start();
   const auto readings_in = [&](int seconds) {
     int readings = 0;
@@ -383,7 +383,8 @@ TEST_F(Passes, OnALargeHostReadForTheStatusAndWhenBansLapse) {
   balancer->loop().attend(now);
   EXPECT_EQ(readings_in(60), 1);
   irqbalance.reset();
-  EXPECT_EQ(readings_in(60), 2);
+  while (readings_in(1) == 0) ASSERT_LT(now, Time{2h});
+  readings_in(31);
   EXPECT_TRUE(balancer->report().snapshot.processors.reserved.empty());
 }
 

@@ -29,7 +29,7 @@ class SimulatedMachine final : public Machine {
   }
   // No event tells of another program's write, and a real host is checked for those only this often.
   bool has_changed(Time now, bool /*check_moves*/) override {
-    return is_changed_by_others_ && now - read_at_ >= std::chrono::seconds{10};
+    return is_changed_by_others_ && now - read_at_ >= std::chrono::seconds{25};
   }
   const JournalState& journal() const override { return journal_; }
   Result<void> store(JournalState journal) override {
