@@ -29,6 +29,7 @@ endforeach()
 nvmebalance_library(observe
   SOURCES
     bpf_probes.cpp
+    cpu_load.cpp
     disk_meters.cpp
     handlers.cpp
     interrupt_counts.cpp
@@ -39,6 +40,7 @@ nvmebalance_library(observe
     suppose.cpp
     tallies.cpp
     traffic.cpp
+    units.cpp
     ${CMAKE_CURRENT_BINARY_DIR}/latency.skel.h
     ${CMAKE_CURRENT_BINARY_DIR}/probes.skel.h
   PUBLIC nb_discover

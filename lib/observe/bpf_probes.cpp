@@ -180,9 +180,9 @@ Tallies BpfProbes::take_tallies() {
   return tallies;
 }
 
-void BpfProbes::sample(Activity& activity) {
+CgroupLoads BpfProbes::sample(Activity& activity) {
   const Time now = Time::clock::now();
-  if (attention_ == Attention::None || now <= since_) return;
+  if (attention_ == Attention::None || now <= since_) return {};
   Tallies tallies = take_tallies();
   if (tallies.queues.size() >= bpf_map__max_entries(skeleton_->maps.nb_queues)) {
     activity.add_limitation("more disks and CPUs are busy than BPF has room to count");
@@ -207,6 +207,7 @@ void BpfProbes::sample(Activity& activity) {
     if (!failure || ((program == Read || program == Received) && !has_sockets_)) continue;
     activity.add_limitation(fmt::format("{} are not seen: {}", program_infos.at(program).sees, failure->message()));
   }
+  return cgroup_loads(tallies, seconds, owners_);
 }
 
 }  // namespace nvmebalance

@@ -28,7 +28,8 @@ class BpfProbes {
   void pause();
   // Counts submitters again, on the disks that were last watched.
   [[nodiscard]] Result<void> resume() { return attend(Attention::Submitters); }
-  void sample(Activity& activity);
+  // Returns what a full sample saw of control groups.
+  CgroupLoads sample(Activity& activity);
 
   [[nodiscard]] bool sees_submitters() const { return attachments_[Submitted].link != nullptr; }
   [[nodiscard]] bool sees_interrupts() const { return attachments_[Interrupted].link != nullptr; }

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "observe/bpf_probes.hpp"
+#include "observe/cpu_load.hpp"
 #include "observe/disk_meters.hpp"
 #include "observe/interrupt_counts.hpp"
 #include "observe/obstacles.hpp"
@@ -41,7 +42,8 @@ class BlindObserver final : public Observer {
 // Submitters come from BPF or from perf, if from anywhere. Interrupt counts stand in for what those cannot see.
 class HostObserver final : public Observer {
  public:
-  explicit HostObserver(const Root& root) : root_{&root}, interrupts_{root}, traffic_{root}, disks_{root} {}
+  explicit HostObserver(const Root& root)
+      : root_{&root}, interrupts_{root}, traffic_{root}, disks_{root}, cpus_{root}, units_{root} {}
 
   void use(BpfProbes probes) { bpf_ = std::move(probes); }
 
@@ -120,7 +122,7 @@ class HostObserver final : public Observer {
     for (const auto& [name, since] : watched_since_) {
       if (since < now) activity.controllers[name] = {};
     }
-    if (bpf_) bpf_->sample(activity);
+    if (bpf_) units_.sample(bpf_->sample(activity), activity);
     if (perf_) perf_->sample(now, activity);
     for (const auto& [name, throughput] : disks_.sample(now)) {
       if (activity.controllers.contains(name)) activity.controllers[name].throughput = throughput;
@@ -128,7 +130,7 @@ class HostObserver final : public Observer {
     interrupts_.sample(now, activity);
     mark_unseen_loads(activity);
     traffic_.sample_bytes(now, activity);
-    if (attention_ == Attention::All) traffic_.sample_cpus(activity);
+    if (attention_ == Attention::All) cpus_.sample(activity);
   }
 
   // Once it has worked, a failure is a passing want of memory or descriptors, and costs only this sample.
@@ -142,6 +144,7 @@ class HostObserver final : public Observer {
     if (std::exchange(attention_, attention) != attention) {
       since_ = now;
       disks_.watch(nothing, now);  // so that every disk is measured from now
+      if (attention == Attention::All) cpus_.restart();
     }
     const Snapshot& counted = attention == Attention::All ? snapshot : nothing;
     if (perf_) perf_->watch(counted, now);
@@ -157,6 +160,8 @@ class HostObserver final : public Observer {
   InterruptCounts interrupts_;
   Traffic traffic_;
   DiskMeters disks_;
+  CpuLoad cpus_;
+  Units units_;
   Attention attention_ = Attention::None;
   Time since_;
   bool has_attached_ = false;

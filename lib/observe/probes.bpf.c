@@ -152,7 +152,10 @@ int nb_thread(const __u64* arguments) {
   } else {
     BPF_CORE_READ_STR_INTO(&key.name, task, group_leader, comm);
   }
+  if (key.is_process) key.cgroup = bpf_get_current_cgroup_id();
   struct tally* tally = tally_at(&nb_threads, &key);
-  if (tally) __sync_fetch_and_add(&tally->submitted, events);
+  if (!tally) return 0;
+  __sync_fetch_and_add(&tally->submitted, events);
+  tally->thread = (__u32)bpf_get_current_pid_tgid();
   return 0;
 }

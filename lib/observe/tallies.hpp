@@ -7,6 +7,7 @@
 #include "model/activity.hpp"
 #include "model/snapshot.hpp"
 #include "observe/tally.bpf.h"
+#include "observe/units.hpp"
 
 namespace nvmebalance {
 
@@ -32,5 +33,8 @@ using QueueVectors = std::map<std::string, std::map<QueueId, QueueVector>>;  // 
 // its interrupts or read its socket, in their proportions.
 void add_tallies(const Tallies& tallies, double seconds, const DiskOwners& owners, const QueueVectors& vectors,
                  Activity& activity);
+
+// The processes' requests. A group that makes hardly any is left out, since looking it up takes several files.
+[[nodiscard]] CgroupLoads cgroup_loads(const Tallies& tallies, double seconds, const DiskOwners& owners);
 
 }  // namespace nvmebalance

@@ -20,6 +20,7 @@ struct thread_key {
   char name[24];  // of the process, the kernel thread, or the workqueue that it works for
   __u32 is_process;
   __u32 sample;
+  __u64 cgroup;  // of a process
 };
 
 struct interrupt_key {
@@ -38,6 +39,7 @@ struct tally {
   __u32 submitted;  // requests
   __u32 received;   // TCP segments with data
   __u64 handled;    // interrupts, or the bytes that a TCP worker has read
+  __u32 thread;     // the id of the last that submitted
   // This fills a queue's hash entry to two cache lines, so that no two CPUs write to the same one.
-  __u32 padding[8];
+  __u32 padding[7];
 };

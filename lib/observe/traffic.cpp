@@ -11,6 +11,7 @@ namespace {
 
 // Some NICs refresh their counters only once a second, so a shorter sample would show nothing or twice the truth.
 constexpr Duration shortest_traffic_sample{900};
+constexpr Duration traffic_sample_while_idle = std::chrono::seconds{5};
 
 // Estimates the bytes that a NIC counts for the I/O in a disk's stat file. Headers matter: at 512 bytes a request
 // they are a third of the traffic.
@@ -49,28 +50,12 @@ std::optional<double> Traffic::nic_rate(const std::string& name, Meter& meter, T
   return meter.advance(static_cast<double>(*received) + static_cast<double>(*sent), now);
 }
 
-std::map<CpuId, Traffic::Ticks> Traffic::read_ticks() const {
-  enum Field { User, Nice, System, Idle, IoWait, Irq, SoftIrq, Steal, Count };
-  const std::string stat = root_->read("/proc/stat").value_or("");
-  std::map<CpuId, Ticks> ticks;
-  for (const auto line : split(stat, "\n")) {
-    const auto label = line.substr(0, line.find(' '));
-    const auto cpu = number_after(label, "cpu");
-    if (!cpu || CpuId{*cpu} > highest_cpu) continue;
-    auto fields = leading_numbers(line.substr(label.size()));
-    fields.resize(Count);
-    ticks[CpuId{*cpu}] = {
-        .busy = fields[User] + fields[Nice] + fields[System] + fields[Irq] + fields[SoftIrq] + fields[Steal],
-        .idle = fields[Idle] + fields[IoWait]};
-  }
-  return ticks;
-}
-
 void Traffic::watch(const Snapshot& snapshot, Time now) {
   auto known_disks = std::exchange(disks_, {});
   auto known_nics = std::exchange(nics_, {});
   if (std::ranges::count(snapshot.controllers, FinishedBy::TcpWorker, &Controller::finished_by) == 0) {
-    ticks_.reset();
+    wire_bytes_.clear();
+    nic_bytes_.clear();
     measured_at_.reset();
     return;
   }
@@ -90,7 +75,6 @@ void Traffic::watch(const Snapshot& snapshot, Time now) {
   for (const auto& [disk, meter] : disks_) {
     if (const auto known = bytes_before.find(disk.first); known != bytes_before.end()) wire_bytes_.insert(*known);
   }
-  if (!ticks_) ticks_ = read_ticks();
 }
 
 void Traffic::sample_disks(Time now, const Activity& activity) {
@@ -112,8 +96,8 @@ void Traffic::sample_disks(Time now, const Activity& activity) {
 }
 
 void Traffic::sample_bytes(Time now, Activity& activity) {
-  if (!ticks_) return;
-  if (!measured_at_ || now - *measured_at_ >= shortest_traffic_sample) {
+  const bool is_idle = activity.controllers.empty() && wire_bytes_.empty();
+  if (!measured_at_ || now - *measured_at_ >= (is_idle ? traffic_sample_while_idle : shortest_traffic_sample)) {
     measured_at_ = now;
     sample_disks(now, activity);
     nic_bytes_.clear();
@@ -123,18 +107,6 @@ void Traffic::sample_bytes(Time now, Activity& activity) {
   }
   activity.nic_bytes = nic_bytes_;
   for (const auto& [name, bytes] : wire_bytes_) activity.controllers[name].wire_bytes = bytes;
-}
-
-void Traffic::sample_cpus(Activity& activity) {
-  if (!ticks_) return;
-  const auto earlier = *std::exchange(ticks_, read_ticks());
-  for (const auto& [cpu, ticks] : *ticks_) {
-    const auto before = earlier.find(cpu);
-    if (before == earlier.end()) continue;
-    const double busy = std::max(ticks.busy - before->second.busy, 0.0);
-    const double idle = std::max(ticks.idle - before->second.idle, 0.0);  // iowait can run backwards
-    if (busy + idle > 0) activity.cpu_busy[cpu] = busy / (busy + idle);
-  }
 }
 
 }  // namespace nvmebalance

@@ -10,8 +10,7 @@
 
 namespace nvmebalance {
 
-// Measures how much of each NIC's traffic is NVMe-TCP, and how busy the CPUs are.
-// It reads nothing on a host without NVMe-TCP.
+// Measures how much of each NIC's traffic is NVMe-TCP. It reads nothing on a host without NVMe-TCP.
 class Traffic {
  public:
   explicit Traffic(const Root& root) : root_{&root} {}
@@ -20,23 +19,15 @@ class Traffic {
   // Fills `wire_bytes` and `nic_bytes`. Among many disks, it reads only those whose controllers `activity` shows in
   // use.
   void sample_bytes(Time now, Activity& activity);
-  // Fills `cpu_busy`, from /proc/stat, which is slow to read on a large host.
-  void sample_cpus(Activity& activity);
 
  private:
-  struct Ticks {
-    double busy = 0, idle = 0;
-  };
-
   void sample_disks(Time now, const Activity& activity);
   [[nodiscard]] std::optional<double> disk_rate(const std::string& path, Meter& meter, Time now) const;
   [[nodiscard]] std::optional<double> nic_rate(const std::string& name, Meter& meter, Time now) const;
-  [[nodiscard]] std::map<CpuId, Ticks> read_ticks() const;
 
   const Root* root_;
   std::map<std::pair<std::string, std::string>, Meter> disks_;  // by the controller's name and the disk's path
   std::map<std::string, Meter> nics_;
-  std::optional<std::map<CpuId, Ticks>> ticks_;
   std::optional<Time> measured_at_;
   std::map<std::string, double> wire_bytes_, nic_bytes_;
 };

@@ -6,4 +6,5 @@ nvmebalance_test(observe
     suppose_test.cpp
     tallies_test.cpp
     traffic_test.cpp
+    units_test.cpp
   LIBRARIES nb_observe nb_examples)

@@ -78,5 +78,16 @@ TEST(Tallies, NameProcessesButDoNotTakeThemForKernelThreads) {
   EXPECT_EQ(drive.kernel_submitters.size(), 1);
 }
 
+TEST(Tallies, AddUpTheProcessesOfEachBusyControlGroup) {
+  const Tallies tallies{.threads = {{{first, 5, "postgres", 1, 0, 7}, {.submitted = 100, .thread = 40}},
+                                    {{second, 5, "psql", 1, 0, 7}, {.submitted = 20, .thread = 41}},
+                                    {{first, 2, "cron", 1, 0, 8}, {.submitted = 2, .thread = 50}},
+                                    {{first, 1, "writeback"}, {.submitted = 500, .thread = 9}}}};
+  const CgroupLoads loads = cgroup_loads(tallies, 2, {{"nvme0n1", "nvme0"}, {"nvme0n11", "nvme0"}});
+  ASSERT_EQ(loads.size(), 1);
+  EXPECT_THAT(loads.at(7).threads, testing::ElementsAre(40, 41));
+  EXPECT_EQ(loads.at(7).submitted.at("nvme0"), rates({{5, 60}}));
+}
+
 }  // namespace
 }  // namespace nvmebalance

@@ -51,16 +51,31 @@ TEST(Traffic, AddsBothDirectionsOfANicAndSurvivesItsReset) {
   EXPECT_EQ(watched.pass_after(std::chrono::seconds{1}).nic_bytes.at("eth0"), 15);
 }
 
-TEST(Traffic, MeasuresBusyCpusOnlyOnAHostWithTcp) {
-  const auto busy_on = [](const FakeHost& host) {
-    WatchedHost watched{host};
-    watched.host.write("/proc/stat", "cpu  1 1 1 1\ncpu0 10 0 10 50 5 0 0 0 0 0\ncpu2 0 0 0 0 0 0 0 0\nintr 5 5");
-    watched.watch();
-    watched.host.write("/proc/stat", "cpu  2 2 2 2\ncpu0 20 0 50 65 15 5 20 0 7 0\ncpu2 0 0 0 100 0 0 0 0\ncpu3 9");
-    return watched.pass_after(std::chrono::seconds{1}).cpu_busy;
+TEST(Traffic, AmongManyDisksMeasuresThoseInUse) {
+  FakeHost host = host_with_tcp();
+  for (int more = 0; more < 200; ++more) host.add_tcp_controller({.interface = ""});
+  WatchedHost watched{host};
+  unsigned requests = 0;
+  const auto bytes_after = [&](unsigned more) {
+    requests += more;
+    set_reads(watched, requests, 8 * requests);
+    return watched.observer->sample(watched.now += std::chrono::seconds{1}).controllers.at("nvme0").wire_bytes;
   };
-  EXPECT_EQ(busy_on(host_with_tcp()), rates({{0, 0.75}, {2, 0}}));
-  EXPECT_EQ(busy_on(FakeHost::standard()), rates({}));
+  set_reads(watched, 0, 0);
+  watched.watch();
+  EXPECT_EQ(bytes_after(0), 0);
+  EXPECT_EQ(bytes_after(100), 0) << "the first reading of a disk that has become busy gives no rate";
+  EXPECT_NEAR(bytes_after(100), 100 * 4096, 50'000);
+}
+
+TEST(CpuLoad, TellsInterruptsFromTasks) {
+  WatchedHost watched{FakeHost::standard()};
+  watched.host.write("/proc/stat", "cpu  1 1 1 1\ncpu0 10 0 10 50 5 0 0 0 0 0\ncpu2 0 0 0 0 0 0 0 0\nintr 5 5");
+  watched.watch();
+  watched.host.write("/proc/stat", "cpu  2 2 2 2\ncpu0 20 0 50 65 15 5 20 0 7 0\ncpu2 0 0 0 100 0 0 0 0\ncpu3 9");
+  const Activity activity = watched.pass_after(std::chrono::seconds{1});
+  EXPECT_EQ(activity.cpu_busy, rates({{0, 0.75}, {2, 0}}));
+  EXPECT_EQ(activity.cpu_interrupts, rates({{0, 0.25}, {2, 0}}));
 }
 
 }  // namespace
