@@ -1,5 +1,6 @@
 nvmebalance_library(engine
   SOURCES
+    burst_memory.cpp
     control_loop.cpp
     engine.cpp
     host_machine.cpp

@@ -59,7 +59,9 @@ bool SamplingScheduler::sample(const Snapshot& snapshot, Time now) {
   has_load_ = has_load(seen);
   has_shifted_ = has_bpf() && !shifts_.is_spent(now) && load_has_shifted(activity_, seen, snapshot.processors);
   if (has_shifted_) shifts_.use(now);
+  bursts_.note(seen, now);
   if (!is_sampling_fully()) return false;
+  bursts_.fill_pauses(seen, now);
   const bool is_news = is_awaited_ || !shows_nothing(seen) || !shows_nothing(activity_);
   activity_ = std::move(seen);
   sampled_at_ = now;

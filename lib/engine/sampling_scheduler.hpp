@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "base/allowance.hpp"
+#include "engine/burst_memory.hpp"
 #include "observe/observer.hpp"
 #include "plan/plan.hpp"
 
@@ -30,7 +31,7 @@ class SamplingScheduler {
   [[nodiscard]] Duration pause(Duration interval) const;
 
   [[nodiscard]] ActivitySource source() const { return observer_->source(); }
-  // The last full sample, and when it ended.
+  // The last full sample, with the pauses of bursty loads filled in, and when it ended.
   [[nodiscard]] const Activity& activity() const { return activity_; }
   [[nodiscard]] std::optional<Time> sampled_at() const { return sampled_at_; }
   [[nodiscard]] bool is_sampling_fully() const { return attention_ == Attention::All; }
@@ -43,6 +44,7 @@ class SamplingScheduler {
 
   std::unique_ptr<Observer> observer_;
   Activity activity_;
+  BurstMemory bursts_;
   Attention attention_ = Attention::All;
   Need need_ = Need::Decisions;
   bool has_shifted_ = false;  // the latest sample was unlike the last full one

@@ -72,6 +72,7 @@ struct ControllerActivity {
   std::map<std::string, double> processes;            // requests a second by the name of the process or kernel thread
   std::map<std::string, UnitActivity> units;          // by name, "postgresql.service"; only BPF sees them
   Throughput throughput;
+  bool is_between_bursts = false;  // the submitters are those of its recent bursts
 };
 
 // What the machine did over the last sample.
