@@ -20,6 +20,7 @@ class Recheck {
   // `outline` is from just before the snapshot, so that nothing slips between the two.
   Recheck(const Snapshot& snapshot, std::string outline, const JournalState& journal);
 
+  [[nodiscard]] std::size_t files() const { return settings_.size() + blocking_.size() + threads_.size(); }
   [[nodiscard]] bool still_holds(const Root& root) const;
   // A vector takes its new mask only with its next interrupt.
   [[nodiscard]] bool has_a_move_landed(const Root& root) const;

@@ -1,5 +1,6 @@
 #include "engine/engine.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "history/bans.hpp"
@@ -48,7 +49,9 @@ void Engine::notice(const MachineEvent& event) {
 
 void Engine::pass(const Activity& activity, bool is_new_sample, Time now) {
   collect_writes(now);
-  const bool has_read = must_read_ || have_bans_lapsed(now) || machine_.has_changed(now, is_new_sample);
+  const bool is_under_load =
+      std::ranges::any_of(plan_.controllers, [](const ControllerPlan& one) { return !one.submitters.empty(); });
+  const bool has_read = must_read_ || have_bans_lapsed(now) || machine_.has_changed(now, is_new_sample, is_under_load);
   if (has_read) read(now);
   const bool may_fall_due = machine_.is_writable() && policy_.mode == Mode::Enforce && !plan_.withheld.empty();
   if (has_read || is_new_sample || may_fall_due) decide(activity, has_read, is_new_sample, now);

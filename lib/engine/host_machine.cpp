@@ -28,8 +28,8 @@ Snapshot HostMachine::read(const Snapshot& previous, Time now) {
   return snapshot;
 }
 
-bool HostMachine::has_changed(Time now, bool check_moves) {
-  return cache_.has_expired(now) || (check_moves && cache_.has_a_move_landed()) ||
+bool HostMachine::has_changed(Time now, bool check_moves, bool is_under_load) {
+  return cache_.has_expired(now, is_under_load) || (check_moves && cache_.has_a_move_landed()) ||
          (writer_ && writer_->is_journal_lost());
 }
 

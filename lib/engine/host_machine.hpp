@@ -20,7 +20,7 @@ class HostMachine final : public Machine {
   HostMachine(const Root& root, std::optional<Writer> writer) : root_{root}, writer_{std::move(writer)}, cache_{root} {}
 
   [[nodiscard]] Snapshot read(const Snapshot& previous, Time now) override;
-  [[nodiscard]] bool has_changed(Time now, bool check_moves) override;
+  [[nodiscard]] bool has_changed(Time now, bool check_moves, bool is_under_load) override;
   [[nodiscard]] bool is_settling(Time now) const override { return cache_.is_settling(now); }
   [[nodiscard]] bool needs_polling() const override { return cache_.needs_polling(); }
   [[nodiscard]] const JournalState& journal() const override { return writer_ ? writer_->journal() : others_journal_; }

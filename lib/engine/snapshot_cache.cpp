@@ -9,6 +9,9 @@ namespace {
 
 // With the longest pause between passes, another program's write is noticed within 30 s.
 constexpr Duration longest_unchecked = std::chrono::seconds{25};
+// Under load such a write does harm, so it is looked for sooner where that is cheap.
+constexpr Duration least_unchecked = std::chrono::seconds{10};
+constexpr Duration unchecked_for_each_file{50};
 // For what neither an event nor a check tells of. The wait grows with the host, as the cost of a reading does.
 constexpr Duration unread_for_each_setting = std::chrono::seconds{1};
 constexpr Duration least_unread = std::chrono::minutes{10};
@@ -46,12 +49,14 @@ void SnapshotCache::note_read(const Snapshot& snapshot, const JournalState& jour
   unsettled_since_ = std::move(unsettled);
 }
 
-bool SnapshotCache::has_expired(Time now) {
+bool SnapshotCache::has_expired(Time now, bool is_under_load) {
   if (expired_ || now >= read_again_at_ || is_settling(now) || irqbalance_sockets(root_) != irqbalance_sockets_) {
     return true;
   }
   if (resets_.has_seen_a_reset()) return true;
-  if (now - checked_at_ < longest_unchecked) return false;
+  const Duration by_size = unchecked_for_each_file * static_cast<Duration::rep>(recheck_.files());
+  const Duration wait = is_under_load ? std::clamp(by_size, least_unchecked, longest_unchecked) : longest_unchecked;
+  if (now - checked_at_ < wait) return false;
   checked_at_ = now;
   expired_ = !recheck_.still_holds(root_);
   return expired_;

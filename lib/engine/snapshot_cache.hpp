@@ -20,8 +20,8 @@ class SnapshotCache {
   void note_reading();
   void note_read(const Snapshot& snapshot, const JournalState& journal, Time now);
 
-  // Every 25 s, this reads the files that others can write.
-  [[nodiscard]] bool has_expired(Time now);
+  // Every 25 s this reads the files that others can write, and every 10 s on a small host under load.
+  [[nodiscard]] bool has_expired(Time now, bool is_under_load = false);
   // A small directory sends no events and is cheap to read, so its snapshot is never kept.
   [[nodiscard]] bool needs_polling() const { return expired_; }
   [[nodiscard]] bool has_a_move_landed() const { return recheck_.has_a_move_landed(root_); }

@@ -49,7 +49,7 @@ class Rescans : public testing::Test {
   int readings_in(Duration length) {
     int readings = 0;
     for (const Time end = now + length; now < end; now += 1s) {
-      if (!cache.has_expired(now)) continue;
+      if (!cache.has_expired(now, is_under_load)) continue;
       cache.note_reading();
       cache.note_read(read_snapshot(root.host.root()), {}, now);
       ++readings;
@@ -67,6 +67,7 @@ class Rescans : public testing::Test {
 
   PretendedLiveRoot root;
   SnapshotCache cache{root};
+  bool is_under_load = false;
   Time now{1h};
 };
 
@@ -103,7 +104,9 @@ TEST_F(Rescans, NoticeANicComingUp) {
   root.host.write("/sys/class/net/eth0/operstate", "down");
   readings_in(1s);
   root.host.write("/sys/class/net/eth0/operstate", "up");
-  EXPECT_EQ(readings_in(30s), 1);
+  EXPECT_EQ(readings_in(12s), 0);
+  is_under_load = true;
+  EXPECT_EQ(readings_in(1s), 1);
 }
 
 TEST_F(Rescans, SkipOnlyAStuckDiskAndNoticeWhenItAnswers) {

@@ -100,7 +100,7 @@ TEST(Simulation, ABanKeepsIrqbalanceOffOurVectorThroughItsRestartAndIsLifted) {
   // The restart loses our ban, and irqbalance takes the vector before we have noticed.
   machine.start_irqbalance("30");
   for (Dice dice{1}; simulator.is_local(0);) machine.run_irqbalance(dice);
-  expect_to_settle(simulator, statistics, 30s);
+  expect_to_settle(simulator, statistics, 15s);
 
   EXPECT_FALSE(simulator.stop().error);
   EXPECT_EQ(values_of(machine.state()).at(ours), original.at(ours));

@@ -28,8 +28,8 @@ class SimulatedMachine final : public Machine {
     return state_;
   }
   // No event tells of another program's write, and a real host is checked for those only this often.
-  bool has_changed(Time now, bool /*check_moves*/) override {
-    return is_changed_by_others_ && now - read_at_ >= std::chrono::seconds{25};
+  bool has_changed(Time now, bool /*check_moves*/, bool /*is_under_load*/) override {
+    return is_changed_by_others_ && now - read_at_ >= std::chrono::seconds{10};
   }
   const JournalState& journal() const override { return journal_; }
   Result<void> store(JournalState journal) override {
