@@ -54,6 +54,13 @@ std::string lower_case(std::string_view text) {
   return lower;
 }
 
+std::optional<std::string_view> field_after(std::string_view text, std::string_view label) {
+  for (const std::string_view line : split(text, "\n")) {
+    if (line.starts_with(label)) return trim(line.substr(label.size()));
+  }
+  return std::nullopt;
+}
+
 std::optional<unsigned> number_after(std::string_view text, std::string_view prefix) {
   if (!text.starts_with(prefix)) return std::nullopt;
   return parse_number<unsigned>(text.substr(prefix.size()));

@@ -34,6 +34,9 @@ template <std::integral T>
 // 12 for ("cpu12", "cpu"); nothing for ("cpufreq", "cpu").
 [[nodiscard]] std::optional<unsigned> number_after(std::string_view text, std::string_view prefix);
 
+// The rest, trimmed, of the first line that starts with `label`.
+[[nodiscard]] std::optional<std::string_view> field_after(std::string_view text, std::string_view label);
+
 // Safe for a terminal or a log line: control characters and broken UTF-8 become \xNN.
 [[nodiscard]] std::string printable(std::string_view text);
 

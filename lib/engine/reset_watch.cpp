@@ -1,9 +1,8 @@
 #include "engine/reset_watch.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
+#include "discover/irq/interrupt_names.hpp"
 #include "discover/kernel.hpp"
 
 namespace nvmebalance {
@@ -29,16 +28,14 @@ void ResetWatch::watch(const Snapshot& snapshot, const std::set<SettingId>& held
       return queue.vector && (is_held(queue.vector->affinity) || is_held(queue.vector->thread));
     };
     const auto queue = std::ranges::find_if(controller.queues, is_placed);
-    if (queue != controller.queues.end()) inodes_[queue->vector->irq] = inode_of(queue->vector->irq);
+    if (queue != controller.queues.end())
+      inodes_[queue->vector->irq] = reading::irq_incarnation(root_, queue->vector->irq);
   }
 }
 
 bool ResetWatch::has_seen_a_reset() const {
-  return std::ranges::any_of(inodes_, [&](const auto& known) { return inode_of(known.first) != known.second; });
-}
-
-std::uint64_t ResetWatch::inode_of(IrqId irq) const {
-  return root_.status(fmt::format("/sys/kernel/irq/{}", number(irq))).value_or(FileStatus{}).inode;
+  return std::ranges::any_of(
+      inodes_, [&](const auto& known) { return reading::irq_incarnation(root_, known.first) != known.second; });
 }
 
 }  // namespace nvmebalance

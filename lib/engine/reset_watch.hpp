@@ -19,8 +19,6 @@ class ResetWatch {
   [[nodiscard]] bool has_seen_a_reset() const;
 
  private:
-  [[nodiscard]] std::uint64_t inode_of(IrqId irq) const;
-
   const Root& root_;
   bool is_needed_;
   std::map<IrqId, std::uint64_t> inodes_;

@@ -32,6 +32,13 @@ Attempt<void> compare(const std::string& name, const std::string& present, const
                      {name, fmt::format("it is now {}, not {}", quote(present), quote(request.from))});
 }
 
-bool is_rejection(int error) { return error == EINVAL || error == ERANGE || error == EOVERFLOW; }
+int write_first_accepted(const WriteRequest& request, const std::function<int(const std::string&)>& write) {
+  int error = 0;
+  for (const std::string& value : request.values) {
+    error = write(value);
+    if (error != EINVAL && error != ERANGE && error != EOVERFLOW) break;
+  }
+  return error;
+}
 
 }  // namespace nvmebalance

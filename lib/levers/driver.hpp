@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -80,7 +81,9 @@ class Driver {
 
 // For drivers: fails as Stale unless `present` is the value that the request starts from.
 [[nodiscard]] Attempt<void> compare(const std::string& name, const std::string& present, const WriteRequest& request);
-// The kernel's errors for a mask that names no CPU that it can use, or one that it has never heard of.
-[[nodiscard]] bool is_rejection(int error);
+// Tries the request's values in turn, for as long as the kernel finds no CPU in them that it can use or has heard of.
+// `write` and the result are an errno value or 0.
+[[nodiscard]] int write_first_accepted(const WriteRequest& request,
+                                       const std::function<int(const std::string&)>& write);
 
 }  // namespace nvmebalance

@@ -85,11 +85,8 @@ Attempt<std::optional<std::string>> FileDriver::change(const Target& target, con
   if (!present) return write_error(is_same(target) ? Failed : Stale, present.error());
   if (const auto same = compare(path, *present, request); !same) return tl::unexpected(same.error());
 
-  int error = 0;
-  for (const std::string& value : request.values) {
-    error = write_file_value(target, *file, value);
-    if (!is_rejection(error)) break;
-  }
+  const int error =
+      write_first_accepted(request, [&](const std::string& value) { return write_file_value(target, *file, value); });
   if (error != 0) return failure_of(target, error, status_of(target, request, error));
   const auto written = read_file_value(target);
   return written ? std::optional{*written} : std::nullopt;

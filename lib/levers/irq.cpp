@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "discover/irq/interrupt_names.hpp"
 #include "levers/interrupt.hpp"
 
 namespace nvmebalance {
@@ -34,8 +35,7 @@ bool IrqDriver::is_same(const Target& target) const {
   if (!irq_belongs_to(target.root, setting.irq.value(), setting.owner) || !target.root.exists(*setting.path))
     return false;
   // Handlers' names are reused too: after a rebind, another drive can be nvme0.
-  const auto descriptor = target.root.status(fmt::format("/sys/kernel/irq/{}", number(*setting.irq)));
-  return setting.incarnation == 0 || (descriptor && descriptor->inode == setting.incarnation);
+  return setting.incarnation == 0 || reading::irq_incarnation(target.root, *setting.irq) == setting.incarnation;
 }
 
 Outcome::Status IrqDriver::status_of(const Target& target, const WriteRequest& request, int error) const {

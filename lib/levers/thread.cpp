@@ -46,14 +46,11 @@ bool thread_is_named(const Root& root, int thread, std::string_view name) {
 }
 
 Result<std::string> read_thread_affinity(const Root& root, int thread) {
-  constexpr std::string_view key = "Cpus_allowed_list:";
   const std::string path = fmt::format("/proc/{}/status", thread);
   const auto status = root.read(path);
   if (!status) return failure(status);
-  for (const auto line : split(*status, "\n")) {
-    if (line.starts_with(key)) return CpuSet::parse_list(line.substr(key.size())).map(&CpuSet::list);
-  }
-  return failure(path, "lists no allowed CPUs");
+  const auto list = field_after(*status, "Cpus_allowed_list:");
+  return list ? CpuSet::parse_list(*list).map(&CpuSet::list) : failure(path, "lists no allowed CPUs");
 }
 
 bool is_same_thread(const Target& target) {
@@ -85,11 +82,8 @@ Attempt<std::optional<std::string>> ThreadDriver::change(const Target& target, c
   if (!present) return write_error(is_same_thread(target) ? Failed : Stale, present.error());
   if (const auto same = compare(where, *present, request); !same) return tl::unexpected(same.error());
 
-  int error = 0;
-  for (const std::string& value : request.values) {
-    error = set_thread_affinity(thread, value);
-    if (!is_rejection(error)) break;
-  }
+  const int error =
+      write_first_accepted(request, [&](const std::string& value) { return set_thread_affinity(thread, value); });
   if (error == 0) {
     const auto written = read_thread_affinity(target.root, thread);
     return written ? std::optional{*written} : std::nullopt;

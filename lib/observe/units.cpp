@@ -40,12 +40,9 @@ bool is_systemd_unit(std::string_view name) { return name.ends_with(".service") 
 }  // namespace
 
 std::optional<Units::Unit> Units::unit_of(int thread) const {
-  constexpr std::string_view unified = "0::";
   const auto text = root_->read(fmt::format("/proc/{}/cgroup", thread));
   if (!text) return std::nullopt;
-  const auto lines = split(*text, "\n");
-  const auto line = std::ranges::find_if(lines, [&](std::string_view one) { return one.starts_with(unified); });
-  const auto names = split(line == lines.end() ? "" : line->substr(unified.size()), "/");
+  const auto names = split(field_after(*text, "0::").value_or(""), "/");  // in the unified hierarchy
   if (names.empty() || names.back() == "..") return Unit{};
 
   const auto deepest = std::find_if(names.rbegin(), names.rend(), is_systemd_unit);

@@ -39,6 +39,10 @@ std::map<IrqId, InterruptRow> parse_interrupts(std::string_view text) {
   return rows;
 }
 
+std::uint64_t irq_incarnation(const Root& root, IrqId irq) {
+  return root.status(fmt::format("/sys/kernel/irq/{}", number(irq))).value_or(FileStatus{}).inode;
+}
+
 InterruptNames::InterruptNames(const Root& root) : sysfs_knows_all_{root.is_live() && root.exists("/sys/kernel/irq")} {}
 
 std::vector<IrqId> InterruptNames::irqs_of(DeviceFiles& files, const std::string& function) {

@@ -17,6 +17,9 @@ struct InterruptRow {
 // The text of /proc/interrupts.
 [[nodiscard]] std::map<IrqId, InterruptRow> parse_interrupts(std::string_view text);
 
+// The inode of the IRQ's directory, which is new each time that the number is given out; 0 if it has none.
+[[nodiscard]] std::uint64_t irq_incarnation(const Root& root, IrqId irq);
+
 // Which handlers are on which IRQ. Each answer is read once, from the cheapest source that the root has.
 class InterruptNames {
  public:

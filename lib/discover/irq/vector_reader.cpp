@@ -4,17 +4,12 @@
 
 #include <algorithm>
 
+#include "discover/irq/interrupt_names.hpp"
+
 namespace nvmebalance::reading {
 namespace {
 
 bool is_read_only(const Result<FileStatus>& status) { return status && (status->permissions & 0222) == 0; }
-
-std::optional<std::string_view> status_field(std::string_view status, std::string_view name) {
-  for (const std::string_view line : split(status, "\n")) {
-    if (line.starts_with(name)) return trim(line.substr(name.size()));
-  }
-  return std::nullopt;
-}
 
 // Whether the flags in /proc/PID/stat say that the kernel refuses sched_setaffinity for that thread.
 bool refuses_affinity(std::string_view stat) {
@@ -52,11 +47,9 @@ Vector VectorReader::read(DeviceFiles& files, IrqId irq, const SettingId& id, co
     files.warn(path, "names no CPU");
   } else if (value) {
     // Only what we may hold needs an incarnation.
-    const auto descriptor =
-        is_read_only(status) ? FileStatus{} : root.status(fmt::format("/sys/kernel/irq/{}", number(irq)));
     vector.affinity = files.add(id, {.path = path,
                                      .value = std::move(*value),
-                                     .incarnation = descriptor ? descriptor->inode : 0,
+                                     .incarnation = is_read_only(status) ? 0 : irq_incarnation(root, irq),
                                      .irq = irq,
                                      .owner = owner});
   }
@@ -106,8 +99,8 @@ std::optional<SettingId> VectorReader::read_thread(DeviceFiles& files, IrqId irq
   for (const Thread& thread : candidates) {
     const std::string path = fmt::format("/proc/{}/status", thread.id);
     const std::string status = files.text(path).value_or("");
-    if (status_field(status, "PPid:").value_or("2") != "2") continue;  // any process can take such a name
-    const CpuSet cpus = CpuSet::list_or_empty(status_field(status, "Cpus_allowed_list:").value_or(""));
+    if (field_after(status, "PPid:").value_or("2") != "2") continue;  // any process can take such a name
+    const CpuSet cpus = CpuSet::list_or_empty(field_after(status, "Cpus_allowed_list:").value_or(""));
     if (cpus.empty()) continue;
     threads_are_fixed_ = refuses_affinity(files.text(fmt::format("/proc/{}/stat", thread.id)).value_or(""));
     if (threads_are_fixed_) return std::nullopt;
