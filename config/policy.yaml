@@ -55,8 +55,10 @@ irreversible: false
 #  textfile: /var/lib/prometheus/node-exporter/nvmebalance.prom
 
 # Exceptions for some controllers; the first rule that matches wins.
-# A match has globs on name, transport, address, serial, model and nqn, all of which must fit.
+# A match has globs on name, transport, address, serial, model and nqn, and a path; all must fit.
 #rules:
+#  - match: {path: /srv/db}   # a mount point, a path below one, or a block device
+#    cpus: 8-15
 #  - match: {transport: tcp, nqn: "nqn.2020-01.example:db*"}
 #    cpus: 64-71         # the only CPUs for this controller's work
 #  - match: {address: "0000:3b:00.0"}

@@ -3,6 +3,7 @@ nvmebalance_library(examples
     fake_host.cpp
     fake_network.cpp
     fake_storage.cpp
+    fake_volumes.cpp
     hosts.cpp
   PUBLIC nb_discover)
 target_include_directories(nb_examples PUBLIC ${PROJECT_SOURCE_DIR})

@@ -119,6 +119,13 @@ class FakeHost {
   // A function with no driver, behind a bridge of its own unless it is on bus 00 or 80.
   std::string add_pci_function(const std::string& address, unsigned class_code, int node,
                                std::optional<int> bridge_node = {});
+  // An array or a mapped device, over disks or partitions that were added before. Only "dm-N" takes a `mapped_name`.
+  void add_stacked_device(const std::string& name, const std::vector<std::string>& members,
+                          const std::string& mapped_name = {});
+  // "nvme0n1p2"
+  void add_partition(const std::string& name);
+  // As process 1 sees it. A `source` that is not the name of a block device makes a mount without one.
+  void mount(const std::string& source, const std::string& point, const std::string& type = "ext4");
   // Until this is called, a host with TCP controllers has the default module.
   void load_tcp_module(const FakeTcpModule& module);
 
@@ -154,6 +161,7 @@ class FakeHost {
   void add_interrupt_thread(unsigned irq, const std::string& handler);
   void add_drive_vectors(const FakeDrive& drive, const std::string& function, const std::string& name);
   void add_namespace(const Namespace& disk);
+  void add_block_device(const std::string& directory, const std::string& name, unsigned major);
   void add_interface(const std::string& directory, const std::string& name);
   void add_route(const std::string& destination, const std::string& interface);
   void bind_driver(const std::string& function, const std::string& driver);

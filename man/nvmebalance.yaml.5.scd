@@ -85,6 +85,11 @@ _policy.yaml_ is read first, then the files in _policy.d_ whose names end in _.y
 		*nqn*: _glob_
 			The subsystem's NQN.
 
+		*path*: _path_
+			The controllers behind a mount point, a path below one, or a block device such as /dev/md0, /dev/vg/data or /dev/mapper/vg-data. A glob must fit a whole mount point or device, and its \* does not match a slash.
+
+			The path is absolute, and links in it are not followed; those in /dev/disk, /dev/md and /dev/block are refused. While its volume is not mounted, a path is on the volume above it. *nvmebalance check-config* prints where each path leads now.
+
 	*cpus*: _cpus_
 		The only CPUs for this controller's work. The set may not be empty.
 

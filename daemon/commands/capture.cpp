@@ -30,7 +30,7 @@ Policy policy_for_capture(const Policy& policy, const Snapshot& snapshot) {
   captured.metrics = {};
   captured.rules.clear();
   for (const Controller& controller : snapshot.controllers) {
-    const Rule* rule = policy.rule_for(controller);
+    const Rule* rule = policy.rule_for(controller, snapshot.volumes);
     if (rule == nullptr) continue;
     Rule::Match& match = captured.rules.emplace_back(*rule).match;
     match = {};

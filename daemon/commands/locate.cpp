@@ -72,7 +72,7 @@ ExitStatus with_location(const Options& options, const UseLocation& use) {
   const Snapshot snapshot = read_snapshot(*source->root);
   console::warn(snapshot.warnings);
   const auto node_by_rule = [&](const Controller& controller) {
-    const Rule* rule = loaded->policy.rule_for(controller);
+    const Rule* rule = loaded->policy.rule_for(controller, snapshot.volumes);
     return rule != nullptr ? rule->node : std::nullopt;
   };
   return use(snapshot, loaded->policy, locate(snapshot, *stack, node_by_rule));

@@ -5,6 +5,8 @@ nvmebalance_library(discover
   SOURCES
     block/block_mounts.cpp
     block/block_stack.cpp
+    block/device_names.cpp
+    block/read_volumes.cpp
     cpu/cpu_groups.cpp
     cpu/read_processors.cpp
     device_files.cpp

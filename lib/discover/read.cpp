@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "discover/block/read_volumes.hpp"
 #include "discover/cpu/read_processors.hpp"
 #include "discover/irq/irqbalance.hpp"
 #include "discover/net/read_nic.hpp"
@@ -150,6 +151,11 @@ Snapshot read_snapshot(const Root& root, const ReadOptions& options) {
   assume_one_node_unless_contradicted(snapshot);
   read_tcp_workers(storage, kernel, snapshot);
   storage.hand_over(snapshot, {Owner::Controller, Owner::Host});
+
+  DeviceFiles block{root, options};
+  read_multipath(block, kernel, snapshot);
+  snapshot.volumes = read_volumes(block, snapshot.controllers);
+  block.hand_over(snapshot, {});
 
   DeviceFiles network{root, options};
   read_routes(network, snapshot.controllers);

@@ -7,4 +7,5 @@ nvmebalance_library(model
     processors.cpp
     reason.cpp
     setting.cpp
+    volume.cpp
   PUBLIC nb_base)

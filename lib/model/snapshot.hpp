@@ -12,6 +12,7 @@
 #include "model/pci.hpp"
 #include "model/processors.hpp"
 #include "model/setting.hpp"
+#include "model/volume.hpp"
 
 namespace nvmebalance {
 
@@ -45,6 +46,7 @@ struct Disk {
   std::string head;                     // the disk that applications open
   std::optional<std::uint32_t> device;  // as tracepoints give it: major << 20 | minor
   std::optional<SettingId> rq_affinity;
+  bool is_optimized = true;  // by its ANA state; multipath uses any other path only if it has no such one
 };
 
 struct Socket {
@@ -90,6 +92,7 @@ struct Controller {
   std::optional<Connection> connection;  // TCP
 
   [[nodiscard]] bool is_live() const { return !name.empty() && (state.empty() || state == "live"); }
+  [[nodiscard]] bool can_carry_io() const { return is_live() && std::ranges::any_of(disks, &Disk::is_optimized); }
   // It reaches its device over a network, which may stop answering. Otherwise it is a PCI function of this host.
   [[nodiscard]] bool is_over_fabric() const { return transport != "pcie"; }
   [[nodiscard]] FinishedBy finished_by() const {
@@ -152,6 +155,8 @@ struct Snapshot {
   bool fixed_irq_threads = false;   // the kernel refuses to move IRQ threads, as it does from 6.19
   // Before 6.5, a queue with one CPU ends its requests wherever its handler runs, whatever rq_affinity says.
   bool lone_cpu_queues_end_inline = false;
+  bool has_queue_depth_iopolicy = false;
+  Volumes volumes;
   Irqbalance irqbalance;
   Settings settings;
   // A setting that is not in `settings` has gone, unless one of these three says that it may only be out of sight.

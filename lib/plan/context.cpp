@@ -87,7 +87,7 @@ std::optional<NodeId> sole_leader(const NodeShares& shares) {
 
 ControllerView view_of(const Controller& controller, const PlanContext& context) {
   const Processors& processors = context.processors;
-  const Rule* rule = context.policy.rule_for(controller);
+  const Rule* rule = context.policy.rule_for(controller, context.snapshot.volumes);
   ControllerView view{.controller = &controller, .finisher = &finisher_of(controller), .rule = rule};
   view.strategy = rule && rule->strategy ? *rule->strategy : context.policy.strategy;
 

@@ -32,6 +32,7 @@ void emit_rule(YAML::Emitter& out, const Rule& rule) {
   emit_text(out, "serial", rule.match.serial);
   emit_text(out, "model", rule.match.model);
   emit_text(out, "nqn", rule.match.nqn);
+  emit_text(out, "path", rule.match.path);
   out << YAML::EndMap;
   if (rule.cpus) emit_text(out, "cpus", rule.cpus->list());
   if (rule.node) out << "node" << number(*rule.node);

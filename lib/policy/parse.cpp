@@ -80,6 +80,7 @@ Rule::Match as_match(const Value& value) {
                       into("serial", match.serial, as_glob),
                       into("model", match.model, as_glob),
                       into("nqn", match.nqn, as_glob),
+                      into("path", match.path, as_volume_path),
                   });
   return match;
 }

@@ -25,6 +25,9 @@ enum class NetworkUse { Auto, Always, Off };
 struct Rule {
   struct Match {  // globs, all of which must fit, in any letter case
     std::optional<std::string> name, transport, address, serial, model, nqn;
+    std::optional<std::string> path;  // absolute and normal, or a glob; its letter case counts
+
+    [[nodiscard]] bool fits(const Controller& controller, const Volumes& volumes) const;
     bool operator==(const Match&) const = default;
   } match;
   std::optional<CpuSet> cpus;
@@ -58,7 +61,7 @@ struct Policy {
   std::vector<Rule> rules;
 
   // The first rule that matches, or null.
-  [[nodiscard]] const Rule* rule_for(const Controller& controller) const;
+  [[nodiscard]] const Rule* rule_for(const Controller& controller, const Volumes& volumes) const;
   bool operator==(const Policy&) const = default;
 };
 

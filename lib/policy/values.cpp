@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <filesystem>
 
 #include "base/text.hpp"
 #include "policy/fault.hpp"
@@ -120,6 +121,23 @@ std::string as_path(const Value& value) {
     refuse(value, fmt::format("{} is not the absolute path of a file", quote(path)));
   }
   return path;
+}
+
+std::string as_volume_path(const Value& value) {
+  const std::string& text = as_text(value, "a mount point, a path below one, or a block device");
+  if (!text.starts_with('/')) refuse(value, fmt::format("{} is not an absolute path", quote(text)));
+  std::string path;
+  for (const auto& name : std::filesystem::path{text}.relative_path()) {
+    if (name == "..") refuse(value, fmt::format("{} has '..' in it; write where that leads", quote(text)));
+    if (!name.empty() && name != ".") path += '/' + name.string();
+  }
+  for (const std::string_view links : {"/dev/disk/", "/dev/md/", "/dev/block/"}) {
+    if (!path.starts_with(links)) continue;
+    refuse(value, fmt::format("the service cannot see udev's links in {}; write a mount point, or a device such as "
+                              "/dev/md0 or /dev/mapper/NAME, or match on serial or nqn",
+                              links));
+  }
+  return path.empty() ? "/" : path;
 }
 
 std::string as_glob(const Value& value) { return lower_case(as_text(value, "a name or a glob")); }

@@ -49,7 +49,7 @@ TEST(AnyPlan, TargetsNoCpuThatIsOfflineIsolatedOrExcluded) {
     for (const Change& change : plan.changes) {
       CpuSet allowed = processors.online - processors.isolated - before.policy.exclude_cpus;
       const auto& controller = *std::ranges::find(before.snapshot.controllers, change.controller, &Controller::name);
-      if (const Rule* rule = before.policy.rule_for(controller); rule && rule->cpus) allowed &= *rule->cpus;
+      if (const Rule* rule = before.policy.rule_for(controller, {}); rule && rule->cpus) allowed &= *rule->cpus;
       EXPECT_THAT(change.to, Within(allowed.list())) << testing::PrintToString(change);
     }
   });

@@ -37,15 +37,15 @@ TEST(Rule, EveryGlobMustFit) {
   };
   for (const auto& [match, fits_drive, fits_target] : cases) {
     const Policy policy = parsed("rules: [match: {" + match + "}]");
-    EXPECT_EQ(policy.rule_for(drive()) != nullptr, fits_drive) << match;
-    EXPECT_EQ(policy.rule_for(target()) != nullptr, fits_target) << match;
+    EXPECT_EQ(policy.rule_for(drive(), {}) != nullptr, fits_drive) << match;
+    EXPECT_EQ(policy.rule_for(target(), {}) != nullptr, fits_target) << match;
   }
 }
 
 TEST(Rule, TheFirstMatchWins) {
   const Policy policy = parsed("rules: [{match: {transport: tcp}, node: 1}, {node: 2}, {node: 3}]");
-  EXPECT_EQ(policy.rule_for(target())->node, NodeId{1});
-  EXPECT_EQ(policy.rule_for(drive())->node, NodeId{2});
+  EXPECT_EQ(policy.rule_for(target(), {})->node, NodeId{1});
+  EXPECT_EQ(policy.rule_for(drive(), {})->node, NodeId{2});
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 
 #include "base/text.hpp"
 #include "discover/block/block_mounts.hpp"
+#include "discover/block/device_names.hpp"
 
 namespace nvmebalance {
 namespace {
@@ -76,18 +77,11 @@ class BlockStackReader {
     return failure(name, "no such block device");
   }
 
-  // /dev/mapper/NAME, or LVM's /dev/GROUP/VOLUME, whose name joins the two with a dash and doubles their own.
   Result<std::string> mapped_device_at(const Path& path) const {
-    const auto doubled = [](const std::string& word) {
-      std::string result;
-      for (const char letter : word) result.append(letter == '-' ? 2 : 1, letter);
-      return result;
-    };
-    const std::string group = path.parent_path().filename(), volume = path.filename();
-    const std::string name = group == "mapper" ? volume : doubled(group) + '-' + doubled(volume);
+    const auto name = mapped_name_of(path.string());
     for (const auto& disk : names("/sys/block")) {
       const auto its_name = root_.read("/sys/block/" + disk + "/dm/name");
-      if (its_name && trim(*its_name) == name) return device_named(disk);
+      if (its_name && name == trim(*its_name)) return device_named(disk);
     }
     return failure(path.string(), "no such block device");
   }

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "discover/device_files.hpp"
+#include "discover/kernel.hpp"
+
+namespace nvmebalance::reading {
+
+// The volumes on these controllers, with the host's mounts. No mounted file system is touched, so none can block this.
+[[nodiscard]] Volumes read_volumes(DeviceFiles& files, const std::vector<Controller>& controllers);
+
+// What decides the path that a request takes: Disk::is_optimized, and Snapshot::has_queue_depth_iopolicy.
+void read_multipath(DeviceFiles& files, const Kernel& kernel, Snapshot& snapshot);
+
+}  // namespace nvmebalance::reading
