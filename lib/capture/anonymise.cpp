@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "discover/block/block_mounts.hpp"
+#include "discover/block/device_names.hpp"
 #include "discover/device_files.hpp"
 #include "discover/net/read_routes.hpp"
 #include "discover/nvme/probe_store.hpp"
@@ -25,7 +27,12 @@ bool is_process_we_need(const Root& root, std::string_view id) {
   return trim(name) == "irqbalance" || (name.starts_with("irq/") && !mentions(name, "-enx"));
 }
 
+bool is_mount_table(std::string_view path) {
+  return path.starts_with("/proc/") && (path.ends_with("/mountinfo") || path.ends_with("/mounts"));
+}
+
 bool is_left_out(const Root& root, std::string_view path) {
+  if (is_mount_table(path)) return false;
   if (path.starts_with(queue_cap_prefix)) return true;
   const auto names = split(path, "/");
   if (names.size() < 2 || names[0] != "proc") return false;
@@ -79,11 +86,36 @@ std::string probe_line(std::string_view line, Pseudonyms& pseudonyms) {
   return line.starts_with(key) ? std::string{key} + pseudonyms.serial(line.substr(key.size())) : std::string{line};
 }
 
+// A source is kept only as far as it leads to a volume. Any other may be a link with a label or a serial in its name.
+std::string mount_source(std::string_view field, Pseudonyms& pseudonyms) {
+  const std::string source = unescape_mount_field(field);
+  if (const auto mapped = mapped_name_of(source)) return "/dev/mapper/" + pseudonyms.volume(*mapped);
+  const std::string name = reading::base_name(source);
+  const bool is_kernel_name =
+      reading::parent_of(source) == "/dev" && (name.starts_with("nvme") || may_be_stacked(name));
+  return is_kernel_name ? pseudonyms.within(field) : "none";
+}
+
+// Only the mounts of block devices are kept, and of those neither options nor subdirectories.
+std::string anonymous_mounts(std::string_view table, Pseudonyms& pseudonyms) {
+  std::string result;
+  unsigned id = 0;
+  for (const MountLine& mount : visible_mounts(table)) {
+    if (!mount.is_of_block_device()) continue;
+    const std::string point = pseudonyms.mount_point(mount.point);
+    result += fmt::format("{} 0 {} / {} rw - {} {} rw\n", ++id, mount.device, point,
+                          mount.type.substr(0, mount.type.find('.', 1)), mount_source(mount.source, pseudonyms));
+  }
+  return result;
+}
+
 std::string anonymous_content(std::string_view path, const std::string& content, Pseudonyms& pseudonyms) {
   const std::string_view name = path.substr(path.rfind('/') + 1);
   const std::string_view value = trim(content);
   if (value.empty() || path.starts_with("/sys/firmware/acpi/")) return content;
 
+  if (is_mount_table(path)) return anonymous_mounts(value, pseudonyms);
+  if (path.ends_with("/dm/name")) return pseudonyms.volume(value) + '\n';
   // Discovery reads no key and no host identifier today. These rules keep them out should it ever do so.
   if (mentions(name, "secret") || mentions(name, "key")) return value == "none" ? content : "removed\n";
   if (name == "serial") return pseudonyms.serial(value) + '\n';
@@ -132,7 +164,10 @@ Activity anonymise(Activity activity, Pseudonyms& pseudonyms) {
   };
   activity.limitation = pseudonyms.within(activity.limitation);
   rename(activity.nic_bytes);
-  for (auto& [name, controller] : activity.controllers) rename(controller.kernel_submitters);
+  for (auto& [name, controller] : activity.controllers) {
+    rename(controller.kernel_submitters);
+    for (auto& [unit, seen] : std::exchange(controller.units, {})) controller.units[pseudonyms.unit(unit)] = seen;
+  }
   return activity;
 }
 

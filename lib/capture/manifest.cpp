@@ -32,7 +32,12 @@ Json encode(ActivitySource source) {
   return std::ranges::find(stored_sources, source, [](const auto& stored) { return stored.first; })->second;
 }
 
+Json encode(const Flow& flow) {
+  return {{"requests", flow.requests}, {"bytes", flow.bytes}, {"in_flight", flow.in_flight}};
+}
+
 Json encode(const QueueActivity& queue);
+Json encode(const UnitActivity& unit);
 Json encode(const ControllerActivity& controller);
 
 template <typename Key, typename Value>
@@ -53,20 +58,25 @@ Json encode(const QueueActivity& queue) {
       {"submitted", encode(queue.submitted)}, {"handled", encode(queue.handled)}, {"received", encode(queue.received)}};
 }
 
+Json encode(const UnitActivity& unit) { return {{"submitted", encode(unit.submitted)}, {"cpus", unit.cpus.list()}}; }
+
 Json encode(const ControllerActivity& controller) {
-  return {{"source", encode(controller.source)},
-          {"submitted", encode(controller.submitted)},
-          {"queues", encode(controller.queues)},
-          {"kernel_submitters", encode(controller.kernel_submitters)},
-          {"wire_bytes", controller.wire_bytes}};
+  Json object{{"source", encode(controller.source)},
+              {"submitted", encode(controller.submitted)},
+              {"queues", encode(controller.queues)},
+              {"kernel_submitters", encode(controller.kernel_submitters)},
+              {"wire_bytes", controller.wire_bytes}};
+  // Left out where they are empty, since thousands of idle controllers must fit the limit on objects.
+  if (!controller.units.empty()) object["units"] = encode(controller.units);
+  if (controller.throughput.reads.requests > 0) object["reads"] = encode(controller.throughput.reads);
+  if (controller.throughput.writes.requests > 0) object["writes"] = encode(controller.throughput.writes);
+  return object;
 }
 
 Json encode(const Activity& activity) {
-  return {{"source", encode(activity.source)},
-          {"limitation", activity.limitation},
-          {"controllers", encode(activity.controllers)},
-          {"nic_bytes", encode(activity.nic_bytes)},
-          {"cpu_busy", encode(activity.cpu_busy)}};
+  return {{"source", encode(activity.source)},           {"limitation", activity.limitation},
+          {"controllers", encode(activity.controllers)}, {"nic_bytes", encode(activity.nic_bytes)},
+          {"cpu_busy", encode(activity.cpu_busy)},       {"cpu_interrupts", encode(activity.cpu_interrupts)}};
 }
 
 // Keeps the first fault. A member that is missing keeps its default, and one that is unknown is passed over.
@@ -119,6 +129,24 @@ class ActivityDecoder {
     }
   }
 
+  void decode(const Json& json, CpuSet& cpus) {
+    std::string list;
+    decode(json, list);
+    const auto parsed = CpuSet::parse_list(list);
+    if (check(parsed.has_value(), "a list of CPUs")) cpus = *parsed;
+  }
+
+  void decode(const Json& json, Flow& flow) {
+    member(json, "requests", flow.requests);
+    member(json, "bytes", flow.bytes);
+    member(json, "in_flight", flow.in_flight);
+  }
+
+  void decode(const Json& json, UnitActivity& unit) {
+    member(json, "submitted", unit.submitted);
+    member(json, "cpus", unit.cpus);
+  }
+
   void decode(const Json& json, QueueActivity& queue) {
     member(json, "submitted", queue.submitted);
     member(json, "handled", queue.handled);
@@ -131,6 +159,9 @@ class ActivityDecoder {
     member(json, "queues", controller.queues);
     member(json, "kernel_submitters", controller.kernel_submitters);
     member(json, "wire_bytes", controller.wire_bytes);
+    member(json, "units", controller.units);
+    member(json, "reads", controller.throughput.reads);
+    member(json, "writes", controller.throughput.writes);
   }
 
   void decode(const Json& json, std::optional<Activity>& recorded) {
@@ -141,6 +172,7 @@ class ActivityDecoder {
     member(json, "controllers", activity.controllers);
     member(json, "nic_bytes", activity.nic_bytes);
     member(json, "cpu_busy", activity.cpu_busy);
+    member(json, "cpu_interrupts", activity.cpu_interrupts);
   }
 
   std::string at_;

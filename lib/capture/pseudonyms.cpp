@@ -7,6 +7,7 @@
 #include <cctype>
 
 #include "base/text.hpp"
+#include "model/volume.hpp"
 
 namespace nvmebalance {
 namespace {
@@ -58,6 +59,23 @@ std::string Pseudonyms::host_address(std::string_view original) {
   return fmt::format("host-{}", number_in(addresses_, std::string{original}));
 }
 
+std::string Pseudonyms::volume(std::string_view original) {
+  return fmt::format("volume{}", number_in(volumes_, std::string{original}));
+}
+
+std::string Pseudonyms::mount_point(std::string_view original) {
+  // All have one length, so that they sort in the order of their numbers.
+  return original == "/" ? "/" : fmt::format("/mount{:05}", number_in(mount_points_, std::string{original}));
+}
+
+std::string Pseudonyms::unit(std::string_view original) {
+  std::string name = fmt::format("unit{}", number_in(units_, std::string{original}));
+  for (const std::string_view type : {".service", ".scope", ".slice"}) {
+    if (original.ends_with(type)) name += type;
+  }
+  return name;
+}
+
 std::string Pseudonyms::within(std::string_view text) {
   constexpr std::string_view uuid_form = "########-####-####-####-############";
   constexpr std::string_view mac_form = "x######";  // after udev's "en", "wl" or "ww"; a name may be cut short
@@ -72,6 +90,12 @@ std::string Pseudonyms::within(std::string_view text) {
       const auto mac = text.substr(0, std::min(text.find_first_not_of("0123456789abcdefABCDEF", 1), whole_mac));
       result += fmt::format("x02{:010x}", number_in(macs_, lower_case(mac)));
       text.remove_prefix(mac.size());
+    } else if (text.starts_with("md_") && (result.empty() || result.ends_with('/') || result.ends_with(' '))) {
+      // What looks like a partition's number stays, so that a partition is still named after its array.
+      std::string_view array = text.substr(0, text.find_first_of("/ \n"));
+      while (without_partition(array) != array) array = without_partition(array);
+      result += "md_" + volume(array);
+      text.remove_prefix(array.size());
     } else {
       result += text.front();
       text.remove_prefix(1);

@@ -15,14 +15,20 @@ class Pseudonyms {
   [[nodiscard]] std::string uuid(std::string_view original);
   // An IP address keeps its family and scope. A loopback address stays as it is.
   [[nodiscard]] std::string host_address(std::string_view original);
-  // Replaces the identifiers that show by their form: UUIDs, and MACs in interface names such as enx001b21a0b1c2.
+  [[nodiscard]] std::string volume(std::string_view original);
+  // The root directory stays as it is.
+  [[nodiscard]] std::string mount_point(std::string_view original);
+  // A unit keeps its type, such as ".service".
+  [[nodiscard]] std::string unit(std::string_view original);
+  // Replaces the identifiers that show by their form: UUIDs, MACs in interface names such as enx001b21a0b1c2, and the
+  // names of arrays such as md_home.
   std::string within(std::string_view text);
 
  private:
   using Numbers = std::map<std::string, std::size_t>;
   static std::size_t number_in(Numbers& numbers, std::string original);
 
-  Numbers serials_, nqns_, uuids_, addresses_, macs_;
+  Numbers serials_, nqns_, uuids_, addresses_, macs_, volumes_, mount_points_, units_;
 };
 
 }  // namespace nvmebalance

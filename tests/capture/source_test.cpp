@@ -18,12 +18,16 @@ namespace {
 // processes, and what only the guard uses.
 void expect_same_activity(const Activity& got, const Activity& want) {
   const auto of_host = [](const Activity& activity) {
-    const auto& [source, limitation, controllers, nic_bytes, cpu_busy, seconds] = activity;
-    const auto& [its_source, submitted, queues, kernel_submitters, wire_bytes, processes, throughput] =
+    const auto& [source, limitation, controllers, nic_bytes, cpu_busy, cpu_interrupts, seconds] = activity;
+    const auto& [its_source, submitted, queues, kernel_submitters, wire_bytes, processes, units, throughput] =
         controllers.at("nvme0");
     const auto& [queue_submitted, handled, received] = queues.at(QueueId{1});
-    return std::tuple{source,     limitation,      nic_bytes, cpu_busy, its_source, submitted, kernel_submitters,
-                      wire_bytes, queue_submitted, handled,   received};
+    const auto& [unit_submitted, unit_cpus] = units.at("db.service");
+    const auto flows = std::array{throughput.reads.requests, throughput.reads.bytes, throughput.reads.in_flight,
+                                  throughput.writes.bytes};
+    return std::tuple{source,     limitation, nic_bytes,         cpu_busy,   cpu_interrupts,
+                      its_source, submitted,  kernel_submitters, wire_bytes, queue_submitted,
+                      handled,    received,   unit_submitted,    unit_cpus,  flows};
   };
   EXPECT_EQ(of_host(got), of_host(want));
 }
@@ -53,6 +57,9 @@ TEST(Source, HasTheRecordedActivityPackedOrUnpacked) {
   Activity activity = arm_server().activity;
   activity.limitation = "no BTF";
   activity.controllers["nvme0"].kernel_submitters["md0_raid1"] = {{CpuId{3}, 0.125}};
+  activity.controllers["nvme0"].units["db.service"] = {{{CpuId{69}, 7}}, cpus("48-71")};
+  activity.controllers["nvme0"].throughput = {{1, 2, 3}, {4, 5, 6}};
+  activity.cpu_interrupts = {{CpuId{0}, 0.5}};
   MemoryRoot tree;
   tree.add_directory("/sys");
   add_manifest(tree, activity);
@@ -87,6 +94,7 @@ TEST(Source, NamesWhatIsWrongWithAManifest) {
       {R"({"version": 1, "activity": {"source": "luck"}})", "expected the name of an observer"},
       {R"({"version": 1, "activity": {"cpu_busy": {"16384": 1}}})", "expected a CPU or queue number"},
       {R"({"version": 1, "activity": {"nic_bytes": {"eth0": -1}}})", "expected a rate"},
+      {R"({"version": 1, "activity": {"controllers": {"a": {"units": {"b": {"cpus": "x"}}}}}})", "a list of CPUs"},
       {std::string(archive_limit::manifest_objects + 1, '['), "past the limit"},
   };
   for (const auto& [manifest, cause] : cases) EXPECT_THAT(refusal_of_manifest(manifest), testing::HasSubstr(cause));
