@@ -2,11 +2,13 @@ nvmebalance_library(plan
   SOURCES
     advice/fabric.cpp
     advice/pcie.cpp
+    advice/submitters.cpp
     advice/tcp.cpp
     advice/use.cpp
     bans.cpp
     completions.cpp
     context.cpp
+    data_locality.cpp
     desired_state.cpp
     feedback.cpp
     finisher.cpp

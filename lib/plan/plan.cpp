@@ -121,6 +121,8 @@ Plan make_plan(const Snapshot& snapshot, const Activity& activity, const Policy&
     view.finisher->advise(context, desired, view, planned, advice_list);
     advise_on_use(context, desired, view, planned, advice_list);
   }
+  add_data_locality(context, plan.controllers);
+  advise_on_submitters(context, desired, plan.controllers, advice_list);
   advise_on_fabric(context, desired, advice_list);
 
   const auto served = desired.views_served();

@@ -11,6 +11,7 @@
 #include "model/change.hpp"
 #include "model/snapshot.hpp"
 #include "plan/advice_id.hpp"
+#include "plan/data_locality.hpp"
 #include "policy/policy.hpp"
 #include "topology/device_node.hpp"
 
@@ -62,6 +63,7 @@ struct ControllerPlan {
   std::vector<QueuePlan> queues;          // one for each of Controller::queues
   std::optional<double> rate;             // requests a second, if they were counted
   std::map<NodeId, double> work_by_node;  // shares of the interrupt handlers or the TCP workers, as things are
+  DataLocality data;
 };
 
 // A saturated CPU that finishes I/O.

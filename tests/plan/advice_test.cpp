@@ -69,7 +69,7 @@ TEST(Advice, NamesAnIopolicyThatSendsAllNodesDownOnePath) {
   EXPECT_THAT(advice_ids(scene.plan()), Not(Contains("iopolicy-numa")));
   scene.load("nvme0", "1,5");
   EXPECT_EQ(advice_on(scene.plan(), "iopolicy-numa").command,
-            "echo round-robin > /sys/class/nvme-subsystem/nvme-subsys0/iopolicy");
+            "echo queue-depth > /sys/class/nvme-subsystem/nvme-subsys0/iopolicy");
 }
 
 TEST(Advice, NamesAKernelThreadAsTheRemoteSubmitter) {

@@ -15,10 +15,13 @@ struct AdviceList {
 // Below this, the locality that a plan leaves calls for a remedy.
 constexpr double good_locality = 0.85;
 
-// For any transport: the policy, other people's tuning, and who submits from where.
+// For any transport: the policy, and other people's tuning.
 void advise_on_use(const PlanContext& context, const DesiredState& desired, const ControllerView& view,
                    const Locality& planned, AdviceList& advice_list);
-// What shows only across several TCP controllers.
+// Where the load could run to be nearer. `plans` has one for each of the context's views.
+void advise_on_submitters(const PlanContext& context, const DesiredState& desired,
+                          std::span<const ControllerPlan> plans, AdviceList& advice_list);
+// What shows only across several fabrics controllers.
 void advise_on_fabric(const PlanContext& context, const DesiredState& desired, AdviceList& advice_list);
 
 }  // namespace nvmebalance

@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/text.hpp"
 #include "plan/advice/advice.hpp"
 
@@ -31,27 +33,72 @@ void advise_on_saturated_cpus(const PlanContext& context, const DesiredState& de
   }
 }
 
-// To the kernel, every TCP path is as near as any other, so iopolicy=numa picks the same path for all nodes.
+// A load that one path's link or worker may hold back. Below both figures, a second path gains nothing.
+bool is_heavy_for_one_path(const ControllerView& path) {
+  constexpr double many_requests = 20'000, many_bytes = 250e6;  // a second
+  const ControllerActivity& seen = *path.activity;
+  return seen.source != ActivitySource::Supposed &&
+         (path.rate >= many_requests || std::max(seen.wire_bytes, seen.throughput.both().bytes) >= many_bytes);
+}
+
+std::set<std::string_view> optimized_namespaces(const ControllerView& path) {
+  std::set<std::string_view> heads;
+  for (const Disk& disk : path.controller->disks) {
+    if (disk.is_optimized) heads.insert(disk.head);
+  }
+  return heads;
+}
+
+// The paths that another iopolicy would use beside `used`. There are none if some other path is in use already.
+DesiredState::Views spare_paths(const DesiredState::Views& paths, const ControllerView& used) {
+  constexpr double stray_share = 0.05;
+  const auto carried = optimized_namespaces(used);
+  DesiredState::Views spare;
+  for (const ControllerView* path : paths) {
+    if (path == &used || carried.empty()) continue;
+    if (!std::ranges::includes(optimized_namespaces(*path), carried)) continue;
+    if (path->rate > stray_share * used.rate) return {};
+    spare.push_back(path);
+  }
+  return spare;
+}
+
+bool would_gain_from(const PlanContext& context, const ControllerView& used, const DesiredState::Views& spare) {
+  const NodeShares submitters = context.shares(used.submitted);
+  const auto node = leader(submitters, good_locality);
+  if (!node && !submitters.empty() && used.rate >= least_notable_rate) return true;
+  // If the load uses the one path on its own node, iopolicy=numa is doing what it is for.
+  const auto is_far = [&](const ControllerView* path) {
+    return path->node.is_trusted() && path->node.physical != node;
+  };
+  const bool is_the_near_path = node && used.node.physical == node && std::ranges::all_of(spare, is_far);
+  return is_heavy_for_one_path(used) && !is_the_near_path;
+}
+
+// iopolicy=numa gives each node one path. To the kernel every TCP path is equally near, so all nodes get the same one.
 void advise_on_paths(const PlanContext& context, AdviceList& advice_list) {
   std::map<std::string, DesiredState::Views> paths_of;
-  for (const ControllerView& view : context.views_of(FinishedBy::TcpWorker)) {
+  for (const ControllerView& view : context.views) {
     const Controller& controller = *view.controller;
-    if (controller.is_live() && controller.iopolicy == "numa" && !controller.subsystem.empty()) {
+    if (controller.is_over_fabric() && controller.is_live() && controller.iopolicy == "numa" &&
+        !controller.subsystem.empty()) {
       paths_of[controller.subsystem].push_back(&view);
     }
   }
-  for (auto& [subsystem, paths] : paths_of) {
-    const std::size_t count = paths.size();
-    std::erase_if(paths, [](const ControllerView* path) { return !path->is_busy(); });
-    if (count < 2 || paths.size() != 1 || !paths.front()->is_ours()) continue;
-    const NodeShares submitters = context.shares(paths.front()->submitted);
-    if (submitters.empty() || leader(submitters, good_locality)) continue;
-    advice_list.remedies.push_back(
-        {paths.front()->controller->name, "iopolicy-numa",
-         fmt::format("With iopolicy=numa every node uses this one of the {} paths. If the others are optimized too, "
-                     "round-robin uses them all.",
-                     count),
-         "echo round-robin > " + shell_word("/sys/class/nvme-subsystem/" + subsystem + "/iopolicy")});
+  const std::string better = context.snapshot.has_queue_depth_iopolicy ? "queue-depth" : "round-robin";
+  for (const auto& [subsystem, paths] : paths_of) {
+    const ControllerView& used = *std::ranges::max(paths, {}, &ControllerView::rate);
+    if (!used.is_busy() || !used.activity || used.strategy == Strategy::Ignore) continue;
+    const DesiredState::Views spare = spare_paths(paths, used);
+    if (spare.empty() || !would_gain_from(context, used, spare)) continue;
+    (used.is_ours() ? advice_list.remedies : advice_list.remarks)
+        .push_back(
+            {used.controller->name, "iopolicy-numa",
+             fmt::format("With iopolicy=numa this one of {} optimized paths carries all the I/O, and {} uses "
+                         "them all. The command takes effect at once and interrupts no I/O. It lasts until the "
+                         "subsystem is connected anew; a udev rule can keep it.",
+                         spare.size() + 1, better),
+             fmt::format("echo {} > {}", better, shell_word("/sys/class/nvme-subsystem/" + subsystem + "/iopolicy"))});
   }
 }
 

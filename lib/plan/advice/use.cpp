@@ -2,15 +2,11 @@
 
 #include <algorithm>
 
-#include "base/text.hpp"
 #include "plan/advice/advice.hpp"
 #include "plan/finisher.hpp"
 
 namespace nvmebalance {
 namespace {
-
-// A kernel thread that submits this much of a controller's I/O is worth naming.
-constexpr double notable_submitter = 0.25;
 
 void advise_on_policy(const PlanContext& context, const ControllerView& view, AdviceList& advice_list) {
   const std::string& name = view.controller->label();
@@ -70,51 +66,6 @@ void advise_on_shortfall(const PlanContext& context, const ControllerView& view,
              "help. plan --all shows where each queue's work runs, and why it stays."});
 }
 
-// Names each kernel thread that submits much of the I/O from another node than `home`. Returns whether there is one.
-bool advise_on_kernel_threads(const PlanContext& context, const ControllerView& view, NodeId home,
-                              AdviceList& advice_list) {
-  const CpuSet near = context.nearest(context.processors.online - context.processors.isolated, home);
-  bool named = false;
-  for (const auto& [thread, rates] : view.activity->kernel_submitters) {
-    const auto node = leader(context.shares(rates));
-    if (total(rates) < notable_submitter * view.rate || !node || node == home || near.empty()) continue;
-    Advice advice{
-        view.controller->name, "kernel-submitter",
-        fmt::format("Much of its I/O is submitted on node {} by the kernel's {}, not by the application, so pinning "
-                    "the application does not move it. CPUs {} are nearer.",
-                    number(*node), printable(thread), near.list())};
-    if (thread == "writeback") {
-      advice.text += " This moves writeback there, for all disks.";
-      advice.command = fmt::format("echo {} > /sys/devices/virtual/workqueue/writeback/cpumask", near.mask());
-    }
-    advice_list.remarks.push_back(std::move(advice));
-    named = true;
-  }
-  return named;
-}
-
-// The node to submit from: that of a handler that cannot come to the submitters, or else the device's own.
-std::optional<NodeId> best_node_to_submit(const PlanContext& context, const DesiredState& desired,
-                                          const ControllerView& view, const Locality& planned) {
-  if (planned.overall.value_or(1) >= good_locality) return view.node.is_trusted() ? view.node.physical : std::nullopt;
-  return leader(context.shares(Positions{context, desired, When::Planned}.handlers(view)));
-}
-
-void advise_on_submitters(const PlanContext& context, const DesiredState& desired, const ControllerView& view,
-                          const Locality& planned, AdviceList& advice_list) {
-  const auto home = best_node_to_submit(context, desired, view, planned);
-  if (!home || context.processors.online_cpus_of(*home).empty()) return;
-  if (advise_on_kernel_threads(context, view, *home, advice_list)) return;
-
-  const auto node = leader(context.shares(view.submitted), good_locality);
-  if (!node || node == home || !view.node.is_trusted() || view.node.physical != home) return;
-  advice_list.remarks.push_back(
-      {view.controller->name, "remote-submitter",
-       fmt::format("The load runs on node {} and the device is on node {}, so its data crosses between "
-                   "them wherever the I/O finishes. That may or may not matter: measure it on CPUs {}.",
-                   number(*node), number(*home), context.processors.online_cpus_of(*home).list())});
-}
-
 }  // namespace
 
 void advise_on_use(const PlanContext& context, const DesiredState& desired, const ControllerView& view,
@@ -133,7 +84,6 @@ void advise_on_use(const PlanContext& context, const DesiredState& desired, cons
   if (view.strategy == Strategy::Submitters && !awaits_load && planned.overall.value_or(1) < good_locality) {
     advise_on_shortfall(context, view, advice_list);
   }
-  if (!view.submitted.empty()) advise_on_submitters(context, desired, view, planned, advice_list);
 }
 
 }  // namespace nvmebalance
