@@ -7,7 +7,7 @@ _nvmebalance_offer() {
 
 _nvmebalance() {
   local -A takes=(
-    [plan]='--root --host --config --observe --submitters --json --format --all --check --dry-run'
+    [plan]='--root --host --config --observe --submitters --json --format --all --check --fail-on --dry-run'
     [apply]='--root --host --config --observe --submitters --json --all --dry-run'
     [daemon]='--root --host --config --dry-run --reload-on-change'
     [restore]='--root --host --after-crash'
@@ -30,7 +30,7 @@ _nvmebalance() {
       continue
     fi
     case $word in
-      --root | --host | --format | --duration | --config | --observe | --submitters | --near | --output | -o) awaited=$word ;;
+      --root | --host | --format | --fail-on | --duration | --config | --observe | --submitters | --near | --output | -o) awaited=$word ;;
       --dry-run) options=${takes[plan]} ;;
       --)
         if declare -F _command_offset >/dev/null; then
@@ -50,6 +50,8 @@ _nvmebalance() {
     return
   elif [[ $awaited == --format ]]; then
     _nvmebalance_offer -W 'table json script' -- "$current"
+  elif [[ $awaited == --fail-on ]]; then
+    _nvmebalance_offer -P "${current%"${current##*,}"}" -W 'optimal unknown needs-operator fixable' -- "${current##*,}"
   elif [[ -n $awaited || ($command =~ ^(check-config|locate|probe)$ && $current != -*) ]]; then
     compopt -o default
   elif [[ -z $command && $current != -* ]]; then

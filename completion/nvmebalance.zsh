@@ -1,7 +1,7 @@
 #compdef nvmebalance
 
 local -A takes=(
-  [plan]='--root --host --config --observe --submitters --json --format --all --check --dry-run'
+  [plan]='--root --host --config --observe --submitters --json --format --all --check --fail-on --dry-run'
   [apply]='--root --host --config --observe --submitters --json --all --dry-run'
   [daemon]='--root --host --config --dry-run --reload-on-change'
   [restore]='--root --host --after-crash'
@@ -39,6 +39,7 @@ local -A spec=(
   --reload-on-change '--reload-on-change[reload whenever the policy changes]'
   --all '--all[unfold like rows]'
   --check '--check[exit 3 if there is anything to change]'
+  --fail-on '--fail-on=[exit 3 if the verdict is one of these]:verdicts:_sequence compadd - optimal unknown needs-operator fixable'
   --dry-run '--dry-run[only report]'
   --after-crash '--after-crash[only if a daemon ended before it could restore]'
   --quiet '--quiet[print only faults]'

@@ -41,6 +41,29 @@ groups:
           summary: "{{ $labels.controller }} on {{ $labels.instance }} has a locality of {{ $value | humanizePercentage }}."
           description: "It is busy and could do better. `nvmebalance status` there gives the remedy."
 
+      # A host that is busy all over has no CPU with room, and no placement would help it.
+      - alert: NvmebalanceOverloadedCpus
+        expr: nvmebalance_overloaded_cpus > 0 and nvmebalance_cpus_with_room > 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "I/O on {{ $labels.instance }} finishes on {{ $value }} saturated CPUs, while others have room."
+          description: "`nvmebalance status` there names the CPUs and the controllers."
+
+      # The advice is not given for a volume that spans nodes, or for a load that is spread over the whole machine.
+      - alert: NvmebalanceDataCrossesSockets
+        expr: |
+          nvmebalance_data_locality_ratio{domain="socket"} <= 0.3
+            and ignoring (domain) nvmebalance_requests_per_second > 1000
+            and ignoring (domain, id) nvmebalance_advice{id=~"remote-submitter|kernel-submitter"} == 1
+        for: 30m
+        labels:
+          severity: info
+        annotations:
+          summary: "Most data of {{ $labels.controller }} on {{ $labels.instance }} crosses sockets."
+          description: "`sudo nvmebalance status` there names the unit, and the CPUs to try it on."
+
       - alert: NvmebalanceRestless
         expr: sum without (kind, reason) (rate(nvmebalance_changes_total[10m])) * 60 > 10
         for: 1h

@@ -21,7 +21,7 @@ struct CommandSyntax {
 
 constexpr auto commands = std::to_array<CommandSyntax>({
     {Command::Plan, "plan", "Print what would change, and why; writes nothing and needs no root",
-     "--root --host --config --observe --submitters --json --format --all --check --dry-run"},
+     "--root --host --config --observe --submitters --json --format --all --check --fail-on --dry-run"},
     {Command::Apply, "apply", "Plan once and write",
      "--root --host --config --observe --submitters --json --all --dry-run"},
     {Command::Daemon, "daemon", "Keep planning and writing", "--root --host --config --dry-run --reload-on-change"},
@@ -56,6 +56,7 @@ constexpr auto known_options = std::to_array<OptionSyntax>({
     {"--format", "table|json|script", "With plan: how to print it"},
     {"--all", nullptr, "Unfold like rows"},
     {"--check", nullptr, "With plan: exit 3 if there is anything to change"},
+    {"--fail-on", "VERDICT[,...]", "With plan: exit 3 if the host's verdict is one of these"},
     {"--dry-run", nullptr, "Only report; without a command, the same as plan"},
     {"--after-crash", nullptr, "With restore: only if a daemon ended before it could restore"},
     {"--quiet", nullptr, "With check-config or status: print only faults"},
@@ -99,7 +100,7 @@ void declare_all(CLI::App& app) {
     }
   }
   for (const OptionSyntax& option : known_options) declare(app, option);
-  app.footer("Exit status: 0 done, 1 failed, 2 bad usage, policy or --root, 3 changes found by --check.");
+  app.footer("Exit status: 0 done, 1 failed, 2 bad usage, policy or --root, 3 found by --check or --fail-on.");
 }
 
 class Parsed {
@@ -187,6 +188,7 @@ Result<Options> to_options(const Parsed& parsed, const CommandSyntax& command, s
                   .submitters = parsed.all("--submitters"),
                   .dry_run = parsed.has("--dry-run"),
                   .check = parsed.has("--check"),
+                  .fail_on = parsed.one("--fail-on"),
                   .all = parsed.has("--all"),
                   .after_crash = parsed.has("--after-crash"),
                   .quiet = parsed.has("--quiet"),

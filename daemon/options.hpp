@@ -23,6 +23,7 @@ struct Options {
   bool dry_run = false;  // of the daemon: `apply --dry-run` is Command::Plan
   Format format = Format::Table;
   bool check = false;
+  std::optional<std::string> fail_on;  // plan: verdicts, with commas between them
   bool all = false;
   bool after_crash = false;          // restore
   bool quiet = false;                // check-config, status
@@ -35,6 +36,6 @@ struct Options {
   std::string output;                // capture -o FILE
 };
 
-enum class ExitStatus { Done = 0, Failed = 1, BadUsage = 2, ChangesWanted = 3 };
+enum class ExitStatus { Done = 0, Failed = 1, BadUsage = 2, CheckFailed = 3 };
 
 }  // namespace nvmebalance

@@ -22,7 +22,7 @@ It needs no policy; to write one, see *nvmebalance.yaml*(5).
 
 # COMMANDS
 
-*plan* [--root] [--host] [--config] [--observe] [--submitters] [--json] [--format] [--all] [--check] [--dry-run]
+*plan* [--root] [--host] [--config] [--observe] [--submitters] [--json] [--format] [--all] [--check] [--fail-on] [--dry-run]
 	Print what would change, and why. It writes nothing and needs no root, though without root it sees less of who submits.
 
 *apply* [--root] [--host] [--config] [--observe] [--submitters] [--json] [--all] [--dry-run]
@@ -35,13 +35,13 @@ It needs no policy; to write one, see *nvmebalance.yaml*(5).
 	Put back the values in the journal, except those that somebody else has changed since. It reads no policy, so it works when that is broken. It also forgets which settings were yielded. Each interrupt goes back to the CPU that it fired on, unless its queue is idle and the kernel moves it only with an interrupt. It fails if a value could not be read or handed back, or if the journal was damaged or names a kind of setting that this version lacks.
 
 *status* [--root] [--host] [--json] [--watch] [--quiet]
-	Ask the running daemon for each controller's locality, who submits, its latest moves, what it has yielded, and its advice; see *READING THE STATUS*. Anybody may ask, but only root is told the names of processes. The answer takes about a second, as the daemon watches the load for it. It fails if no daemon runs; one with *--dry-run* does not count.
+	Ask the running daemon for each controller's locality, who submits, its latest moves, what it has yielded, and its advice; see *READING THE STATUS*. Anybody may ask, but only root is told the names of processes and units. The answer takes about a second, as the daemon watches the load for it. It fails if no daemon runs; one with *--dry-run* does not count.
 
 *trial* [--root] [--host] [--config] [--observe] [--submitters] [--duration] [--json]
 	Under the present load, alternate the planned placement and the original in 30 pairs of short blocks, each pair in random order. Print IOPS, throughput, and mean and 99th-percentile latency for reads and for writes, with confidence intervals and a verdict: _better_, _worse_ if any figure is, or no measurable difference. It restores at its end, on Ctrl-C, and if it is killed. Stop the service first. The 99th percentile takes BPF, and 100 requests in a block.
 
 *check-config* [_FILE_] [--root] [--config] [--quiet]
-	Check the policy, or _FILE_. A fault is reported with its file, line and cause.
+	Check the policy, or _FILE_. A fault is reported with its file, line and cause. It also names the controllers behind each rule's _path_, and warns if there are none.
 
 *locate* _PATH_ [--root] [--config] [--json]
 	Name the controllers, nodes and CPUs behind a file, mount or block device, through partitions, device mapper, md, loop, multipath, btrfs and overlay.
@@ -55,7 +55,7 @@ It needs no policy; to write one, see *nvmebalance.yaml*(5).
 	For an NVMe-TCP controller, ask the target how many I/O queues it grants at most, and keep that for later advice. This sends one Get Features admin command, which no other command does. *If the target does not answer in time, the kernel resets the controller.*
 
 *capture* --output _FILE_ [--root] [--observe]
-	Save all that *plan* reads as an archive for *--root*, with serials, host addresses, MACs and NQNs replaced.
+	Save all that *plan* reads as an archive for *--root*, with serials, host addresses, MACs, NQNs, mount points and the names of volumes and units replaced.
 
 # OPTIONS
 
@@ -85,6 +85,9 @@ It needs no policy; to write one, see *nvmebalance.yaml*(5).
 
 *--check*
 	Exit with 3 if there is anything to change. Withheld changes count too, as under _mode: observe_.
+
+*--fail-on* _VERDICT_[,...]
+	Exit with 3 if the host's verdict is one of these, such as *fixable,needs-operator*; see *Verdicts*.
 
 *--dry-run*
 	Only report. Alone, or with *apply*, it is the same as *plan*.
@@ -130,20 +133,22 @@ An option with an empty value is a usage error.
 	Bad usage, policy or *--root*.
 
 *3*
-	*plan --check* found something to change.
+	*plan --check* found something to change, or the verdict is one that *--fail-on* lists.
 
 Once *run* has started its command, the status is that command's. It is 127 if the command is not found, and 126 if it cannot be started.
 
 # READING A PLAN
 
-The first line is the verdict. Then, for each controller or group of like ones, come its *node* and the evidence for it, its *submitters*, its *locality* now and after the changes, the queues that stay where they are and why, and each *change*. In a folded row, "within 0-15" means that the values differ and together cover those CPUs. Advice comes last, with any command on a line of its own, for a root shell. Warnings go to standard error.
+The headline gives the verdict and any *Harms*. If there are harms although the verdict is _optimal_, it opens with them. Below it are the *overloaded* CPUs, each with the controllers whose work runs there, and the CPUs that have room. Then come the volumes, with their mounts and controllers.
+
+For each controller or group of like ones follow its *node* and the evidence for it, its *submitters* and their *units*, its *locality* by node and by *cache*, now and after the changes, how much of its *data* stays on one node, the queues that stay where they are and why, and each *change*. In a folded row, "within 0-15" means that the values differ and together cover those CPUs. Advice comes last, with any command on a line of its own, for a root shell. Warnings go to standard error.
 
 The table is for people and its wording may change. Scripts should use *--json*.
 
 ## Verdicts
 
 *optimal*
-	There is nothing to gain.
+	No setting would gain anything. The data may still cross sockets; see *Harms*.
 
 *fixable*
 	The changes would improve it.
@@ -153,6 +158,26 @@ The table is for people and its wording may change. Scripts should use *--json*.
 
 *unknown*
 	There is nothing to change, but too little is known to judge it. Most often no observer is permitted: run as root, or give *--submitters*.
+
+## Harms
+
+*overload*
+	I/O finishes on saturated CPUs.
+
+*barred-cpu*
+	I/O finishes on isolated or excluded CPUs.
+
+*outside-unit*
+	I/O finishes outside the CPUs that its service, container or virtual machine is confined to.
+
+*cache*
+	I/O finishes on its submitter's node, but in another last-level cache.
+
+*one-path*
+	Multipath leaves optimized paths idle.
+
+*remote-data*
+	At least 70% of the load runs on one other node or socket than the drive or the NIC. A volume that spans nodes has no better side, and is left out.
 
 ## Observers
 
@@ -356,7 +381,7 @@ For a queue that stays:
 	Several controllers' workers share a saturated CPU.
 
 *iopolicy-numa*
-	Multipath sends every node down one path.
+	Multipath sends a heavy load, or that of several nodes, down one of several optimized paths. The command selects _queue-depth_ where the kernel has it, and else _round-robin_.
 
 *network-off*, *nic-shared*, *nic-tuned*
 	The receive path is remote, and the NIC is left alone: the policy says so, it mostly carries other traffic, or somebody else has tuned it.
@@ -374,7 +399,7 @@ For a queue that stays:
 	A kernel thread on another node, not the application, submits much of the I/O.
 
 *remote-submitter*
-	The load and the device are on different nodes.
+	Most of the load is on another node than the device, and its volume does not span nodes.
 
 *yielded*
 	A setting is left to whoever tuned it.
@@ -390,7 +415,7 @@ For a queue that stays:
 
 # READING THE STATUS
 
-The grid has a row for each controller and a column for each node. Under *submit* is the node's share of the requests, and under *finish* its share of the interrupt handlers or TCP workers. The two should be alike; *!* marks where they are not. With many nodes the figures shrink to tenths. In a window too small for all, the busiest nodes and the controllers with the most remote requests are shown.
+The grid has a row for each controller and a column for each node. Under *submit* is the node's share of the requests, and under *finish* its share of the interrupt handlers or TCP workers. The two should be alike; *!* marks where they are not. Where they are known and fit, *cache* is the share of the work that finishes in its submitter's last-level cache, and *data* the share of the requests that come from the node of the drive or NIC. With many nodes the figures shrink to tenths. In a window too small for all, the busiest nodes and the controllers with the most remote requests are shown.
 
 # JSON
 
@@ -408,6 +433,15 @@ The grid has a row for each controller and a column for each node. Under *submit
 *host*: *cpus*, *isolated*, *nodes*
 	The online and the isolated CPUs. Each node has *id*, *cpus* and *has_memory*.
 
+*host*: *overloaded_cpus*, *overload*, *cpus_with_room*
+	The saturated CPUs that finish I/O. For each *cpu* of them, the share of its time that it is *busy*, the share that it spends *finishing* I/O, and the *controllers* whose work that is. The CPUs that could take some of that work.
+
+*harms*: *id*, *text*
+	What the headline says beside the verdict; see *Harms*.
+
+*volumes*: *name*, *device*, *mounts*, *controllers*, *nodes*
+	Each namespace, array, mapped device or btrfs file system on NVMe, unless it only serves as a member of another. The device is the kernel's name, such as dm-3. The mounts are the host's, and include those of partitions. The nodes are those of its drives or NICs that are known and can carry I/O.
+
 *controllers*
 	Every NVMe controller, and every NVMe PCI function whatever its driver. Each has:
 
@@ -421,10 +455,13 @@ The grid has a row for each controller and a column for each node. Under *submit
 		The kernel's numa_node, -1 included; where the device is, and how that is known; and the node to work on. That is the physical node if it is certain or likely, else the one that submits most, else a guess, else null for all nodes.
 
 	*submitters*: *source*, *by_node*, *requests_per_second*, *cpus*, *idle*
-		The observer, and the share of requests under each node's id. An idle controller has no shares. *status* adds *processes*: the five busiest, each with *name* and *share*; null except for root with BPF.
+		The observer, and the share of requests under each node's id. An idle controller has no shares. *units* has the five busiest services, containers or virtual machines, each with *name*, *share*, the *cpus* that it submits on, and those that it is *confined_to*, if it is; null except for root with BPF. *status* adds *processes*: the five busiest, each with *name* and *share*; null except for root with BPF.
 
 	*locality*: *now*, *planned*, *parts*, *planned_parts*, *work_by_node*
 		Before the changes and after them, as one figure and by part; and each node's share of the handlers or workers now.
+
+	*locality*: *cache*, *planned_cache*, *data*, *data_socket*
+		As _now_ and _planned_, by last-level cache. The share of requests that are submitted on the node, and on the socket, of the drive or for TCP of the NIC; null unless that node is certain or likely.
 
 	*queues*: *qid*, *cpus*, *irq*, *managed*, *runs_on*, *planned*, *reason*, *pending*
 		The I/O queues: the CPUs that submit into each, its vector and whether the kernel manages it (both null for TCP and poll queues), where its vector or worker runs and will run, and why. It is pending while the kernel has a new mask and has not yet acted on it.
@@ -463,6 +500,15 @@ The daemon offers these in Prometheus' text format if the policy has _metrics_. 
 
 *nvmebalance_locality_ratio*{controller, part}
 	Locality, for each part and as _overall_.
+
+*nvmebalance_cache_locality_ratio*{controller}
+	Locality by last-level cache.
+
+*nvmebalance_data_locality_ratio*{controller, domain}
+	The share of requests that are submitted on the _node_, and on the _socket_, of the drive or NIC.
+
+*nvmebalance_overloaded_cpus*, *nvmebalance_cpus_with_room*
+	How many saturated CPUs finish I/O, and how many others could take some of that work.
 
 *nvmebalance_submitters_ratio*{controller, node}
 	The share of requests that each node submits.

@@ -5,8 +5,10 @@ nvmebalance_library(report
     changes.cpp
     controller_section.cpp
     grid.cpp
+    harms.cpp
     json.cpp
     metrics.cpp
+    overload_rows.cpp
     page.cpp
     phrases.cpp
     queue_rows.cpp
@@ -16,5 +18,7 @@ nvmebalance_library(report
     status_view.cpp
     table.cpp
     trial.cpp
+    units.cpp
+    volumes.cpp
   PUBLIC nb_plan nb_trial nb_policy nb_observe nb_topology nb_discover
   PRIVATE nlohmann_json::nlohmann_json)

@@ -7,6 +7,7 @@
 #include "report/grouping.hpp"
 #include "report/phrases.hpp"
 #include "report/sections.hpp"
+#include "report/units.hpp"
 
 namespace nvmebalance::report {
 namespace {
@@ -98,6 +99,12 @@ std::string network_text(const Group& like) {
   return fmt::format("{} over {}", connection.interface, fmt::join(connection.ports, ", "));
 }
 
+std::string now_and_after(const Report& report, const std::string& now, const std::string& after) {
+  if (now == after) return now;
+  return fmt::format("{} {}, {} {}", now, report.outcomes ? "before" : "now", after,
+                     report.outcomes ? "planned" : "after");
+}
+
 void add_locality(Page& page, const Report& report, const Group& group) {
   const auto figure = [&](Locality ControllerPlan::* when, std::optional<Part> part) {
     return percent(mapped(group, [&](const ReportedController* reported) {
@@ -115,10 +122,7 @@ void add_locality(Page& page, const Report& report, const Group& group) {
     std::string now = figure(&ControllerPlan::now, part);
     const std::string after = figure(&ControllerPlan::planned, part);
     any_known = any_known || now != "unknown" || after != "unknown";
-    if (now == after) return now;
-    if (part) return fmt::format("{} -> {}", now, after);
-    return fmt::format("{} {}, {} {}", now, report.outcomes ? "before" : "now", after,
-                       report.outcomes ? "planned" : "after");
+    return part && now != after ? fmt::format("{} -> {}", now, after) : now_and_after(report, now, after);
   };
   const std::string overall = movement(std::nullopt);
   // The completion is not part of the overall figure, so it comes last.
@@ -128,6 +132,41 @@ void add_locality(Page& page, const Report& report, const Group& group) {
   if (any_known) {
     page.row("locality", details.empty() ? overall : fmt::format("{} ({})", overall, fmt::join(details, ", ")));
   }
+}
+
+void add_cache(Page& page, const Report& report, const Group& group) {
+  const auto figure = [&](Locality ControllerPlan::* when) {
+    return percent(mapped(group, [&](const ReportedController* reported) { return (reported->plan.*when).cache; }));
+  };
+  const std::string now = figure(&ControllerPlan::now);
+  const std::string after = figure(&ControllerPlan::planned);
+  if (now == "unknown") return;
+  page.row("cache", now_and_after(report, now, after == "unknown" ? now : after) +
+                        " (finishes in the submitter's last-level cache)");
+}
+
+void add_data(Page& page, const Report& report, const Group& group) {
+  const auto figure = [&](std::optional<double> DataLocality::* share) {
+    return percent(mapped(group, [&](const ReportedController* reported) { return reported->plan.data.*share; }));
+  };
+  const std::string node = figure(&DataLocality::same_node);
+  const std::string socket = figure(&DataLocality::same_socket);
+  if (node == "unknown" || report.snapshot.processors.nodes.size() < 2) return;
+  const bool spans =
+      std::ranges::all_of(group, [](const ReportedController* reported) { return reported->plan.data.spans_nodes; });
+  page.row("data", fmt::format("{} (submitted on the {}'s node{}){}", node,
+                               group.front()->controller.connection ? "NIC" : "drive",
+                               socket == node || socket == "unknown" ? "" : fmt::format("; {} on its socket", socket),
+                               spans ? "; its volume spans nodes" : ""));
+}
+
+void add_units(Page& page, const Report& report, const Group& group, Rows rows) {
+  const auto names = mapped(group, [](const ReportedController* reported) { return reported->controller.name; });
+  const auto units = mapped(busiest_units(report.activity, names), [&](const UnitShare& unit) {
+    return phrase({unit.name, percent(unit.share),
+                   unit.confined_to.empty() ? "" : fmt::format("(confined to {})", cpu_list(unit.confined_to, rows))});
+  });
+  if (!units.empty()) page.row("units", fmt::to_string(fmt::join(units, ", ")));
 }
 
 std::string condition_of(const Controller& controller) {
@@ -172,7 +211,10 @@ void add_group(Page& page, const Report& report, const Group& group, Rows rows) 
     add_variants(page, "submitters", group, submitter_likeness,
                  [&](const Group& like) { return submitter_text(like, rows); });
   }
+  add_units(page, report, group, rows);
   add_locality(page, report, group);
+  add_cache(page, report, group);
+  add_data(page, report, group);
   if (rows == Rows::All) {
     add_every_queue(page, first);
   } else {

@@ -14,6 +14,7 @@ namespace {
 using Row = StatusView::Controller;
 
 constexpr std::size_t margin_width = 26;
+constexpr std::size_t tail_width = 12;  // the columns `cache` and `data`
 constexpr double notable_mismatch = 0.15;
 
 struct CellStyle {
@@ -66,6 +67,8 @@ std::vector<T> weightiest(const std::vector<T>& all, std::size_t most, const aut
   return kept;
 }
 
+std::string share_or_unknown(std::optional<double> share) { return share ? percent(*share) : "?"; }
+
 std::string heading_lines(const std::vector<NodeId>& nodes, const CellStyle& style) {
   std::string upper(margin_width, ' ');
   std::string lower = fmt::format("{:13}{:>6}{:>7}", "controller", "req/s", "local");
@@ -73,12 +76,12 @@ std::string heading_lines(const std::vector<NodeId>& nodes, const CellStyle& sty
     upper += fmt::format("{:>{}} ", fmt::format("{}{}", style.node_prefix, number(node)), style.width() - 1);
     lower += fmt::format(" {0:>{2}}{1:>{2}} ", style.submit, style.finish, style.half);
   }
-  return fmt::format("{}\n{}\n", upper, lower);
+  return fmt::format("{}\n{}", upper, lower);
 }
 
 std::string row_line(const Row& row, const std::vector<NodeId>& nodes, const CellStyle& style, bool colour) {
   const bool is_loaded = !row.submitters.empty();
-  const std::string local = fmt::format("{:>7}", row.locality ? percent(*row.locality) : "?");
+  const std::string local = fmt::format("{:>7}", share_or_unknown(row.locality));
   std::string line = fmt::format("{:13.13}{:>6}{}", row.name, rate_text(row.rate),
                                  judged(local, row.locality > 1 - notable_mismatch, colour && is_loaded));
   for (const NodeId node : nodes) {
@@ -89,14 +92,20 @@ std::string row_line(const Row& row, const std::vector<NodeId>& nodes, const Cel
                                          figure_text(finishes, style), mismatch ? '!' : ' ', style.half);
     line += judged(cell, !mismatch, colour && is_loaded && submits + finishes >= 0.01);
   }
-  return line + '\n';
+  return line;
 }
 
 }  // namespace
 
 std::string grid_of(const StatusView& status, const Screen& screen) {
   const std::size_t room = screen.columns - std::min(screen.columns, margin_width);
-  const auto fits = [&](const CellStyle& style) { return style.width() * status.nodes.size() <= room; };
+  // The nodes come first: the last two columns are left out where even the narrowest cells leave no room for them.
+  const auto has_tail_figure = [](const Row& row) { return row.cache || row.data; };
+  const bool has_tail = std::ranges::any_of(status.controllers, has_tail_figure) &&
+                        cell_styles.back().width() * status.nodes.size() + tail_width <= room;
+  const auto fits = [&](const CellStyle& style) {
+    return style.width() * status.nodes.size() + (has_tail ? tail_width : 0) <= room;
+  };
   const CellStyle& style = *std::find_if(cell_styles.begin(), cell_styles.end() - 1, fits);
   const std::vector<NodeId> nodes = weightiest(status.nodes, room / style.width(), [&](NodeId node) {
     double rate = 0;
@@ -112,8 +121,13 @@ std::string grid_of(const StatusView& status, const Screen& screen) {
     return row.rate.value_or(0) * (1.01 - row.locality.value_or(1));  // remote requests count a hundredfold
   });
 
-  std::string text = heading_lines(nodes, style);
-  for (const Row& row : rows) text += row_line(row, nodes, style, screen.colour);
+  const auto tail = [&](std::string_view cache, std::string_view data) {
+    return has_tail ? fmt::format("{0:>{2}}{1:>{2}}\n", cache, data, tail_width / 2) : "\n";
+  };
+  std::string text = heading_lines(nodes, style) + tail("cache", "data");
+  for (const Row& row : rows) {
+    text += row_line(row, nodes, style, screen.colour) + tail(share_or_unknown(row.cache), share_or_unknown(row.data));
+  }
   const auto left_out = [](std::size_t count, std::string_view noun) {
     return count == 0 ? "" : "+" + counted(count, noun);
   };

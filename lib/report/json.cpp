@@ -1,8 +1,11 @@
 #include <cmath>
 
 #include "base/text.hpp"
+#include "plan/shares.hpp"
 #include "report/changes.hpp"
 #include "report/json_parts.hpp"
+#include "report/units.hpp"
+#include "report/volumes.hpp"
 
 namespace nvmebalance {
 namespace report {
@@ -14,12 +17,44 @@ Json shares_json(const std::map<NodeId, double>& shares) {
   return by_node;
 }
 
-Json host_json(const Processors& processors) {
+Json host_json(const Processors& processors, const Plan& plan) {
   Json nodes = Json::array();
   for (const Node& node : processors.nodes) {
     nodes.push_back({{"id", node.id}, {"cpus", node.cpus.list()}, {"has_memory", node.has_memory}});
   }
-  return {{"cpus", processors.online.list()}, {"isolated", processors.isolated.list()}, {"nodes", std::move(nodes)}};
+  CpuSet overloaded;
+  Json overload = Json::array();
+  for (const OverloadedCpu& each : plan.overloaded) {
+    overloaded.insert(each.cpu);
+    overload.push_back({{"cpu", each.cpu},
+                        {"busy", share_json(each.busy)},
+                        {"finishing", share_json(each.finishing)},
+                        {"controllers", each.controllers}});
+  }
+  return {{"cpus", processors.online.list()}, {"isolated", processors.isolated.list()},
+          {"nodes", std::move(nodes)},        {"overloaded_cpus", overloaded.list()},
+          {"overload", std::move(overload)},  {"cpus_with_room", plan.has_room.list()}};
+}
+
+Json units_json(const Activity& activity, const std::string& controller) {
+  const auto seen = activity.controllers.find(controller);
+  if (seen == activity.controllers.end() || seen->second.source != ActivitySource::Bpf) return {};
+  Json units = Json::array();
+  for (const UnitShare& unit : busiest_units(activity, {&controller, 1})) {
+    units.push_back({{"name", unit.name},
+                     {"share", share_json(unit.share)},
+                     {"cpus", main_cpus(unit.submitted).list()},
+                     {"confined_to", or_null(unit.confined_to.list())}});
+  }
+  return units;
+}
+
+Json volume_json(const ReportedVolume& volume) {
+  return {{"name", volume.name},
+          {"device", volume.device},
+          {"mounts", volume.mounts},
+          {"controllers", volume.controllers},
+          {"nodes", volume.nodes}};
 }
 
 Json node_json(const Controller& controller, const ControllerPlan& plan) {
@@ -46,6 +81,10 @@ Json parts_json(const Locality& locality) {
 Json locality_json(const ControllerPlan& plan) {
   return {{"now", share_json(plan.now.overall)},
           {"planned", share_json(plan.planned.overall)},
+          {"cache", share_json(plan.now.cache)},
+          {"planned_cache", share_json(plan.planned.cache)},
+          {"data", share_json(plan.data.same_node)},
+          {"data_socket", share_json(plan.data.same_socket)},
           {"parts", parts_json(plan.now)},
           {"planned_parts", parts_json(plan.planned)},
           {"work_by_node", plan.work_by_node.empty() ? Json() : shares_json(plan.work_by_node)}};
@@ -115,17 +154,25 @@ Json change_json(const Change& change) {
           {"reason", name_of(change.reason)}};
 }
 
-Json report_json(const Report& report, bool with_queues) {
+Json report_json(const Report& report, bool with_queues, Names names) {
   Json document{
       {"schema", schema_version},
       {"verdict", name_of(report.plan.verdict)},
       {"mode", name_of(report.policy.mode)},
       {"observer", {{"source", name_of(report.activity.source)}, {"limitation", or_null(report.activity.limitation)}}},
-      {"host", host_json(report.snapshot.processors)}};
-  for (const char* list : {"controllers", "changes", "withheld", "advice", "warnings"}) document[list] = Json::array();
+      {"host", host_json(report.snapshot.processors, report.plan)}};
+  for (const char* list : {"harms", "volumes", "controllers", "changes", "withheld", "advice", "warnings"}) {
+    document[list] = Json::array();
+  }
+  for (const Harm& harm : harms_of(report, names)) {
+    document["harms"].push_back({{"id", harm.id}, {"text", harm.text}});
+  }
+  for (const ReportedVolume& volume : volumes_of(report)) document["volumes"].push_back(volume_json(volume));
   for (std::size_t i = 0; i < report.plan.controllers.size(); ++i) {
-    document["controllers"].push_back(
-        controller_json(report.snapshot.controllers.at(i), report.plan.controllers[i], with_queues));
+    const Controller& controller = report.snapshot.controllers.at(i);
+    Json& entry =
+        document["controllers"].emplace_back(controller_json(controller, report.plan.controllers[i], with_queues));
+    entry["submitters"]["units"] = names == Names::Shown ? units_json(report.activity, controller.name) : Json();
   }
   add_changes_json(document, report);
   for (const Advice& advice : report.plan.advice) {
@@ -145,6 +192,8 @@ std::string printed(const Json& document) {
 
 }  // namespace report
 
-std::string to_json(const Report& report) { return report::printed(report::report_json(report, true)); }
+std::string to_json(const Report& report) {
+  return report::printed(report::report_json(report, true, report::Names::Shown));
+}
 
 }  // namespace nvmebalance

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
+#include "report/harms.hpp"
 #include "report/report.hpp"
 
 // What the JSON documents share.
@@ -26,7 +27,7 @@ template <typename T>
 
 [[nodiscard]] Json change_json(const Change& change);
 // `with_queues` may be false where size matters.
-[[nodiscard]] Json report_json(const Report& report, bool with_queues);
+[[nodiscard]] Json report_json(const Report& report, bool with_queues, Names names);
 [[nodiscard]] std::string printed(const Json& document);
 
 }  // namespace nvmebalance::report

@@ -64,6 +64,16 @@ void expose_controllers(Exposition& out, const Report& report) {
       if (share) out.sample({{"controller", name}, {"part", name_of(part)}}, *share);
     }
   });
+  out.open("cache_locality_ratio", "Share of the finishing work that runs in the submitter's last-level cache.");
+  for_each([&](const std::string& name, const ControllerPlan& plan) {
+    if (plan.now.cache) out.sample({{"controller", name}}, *plan.now.cache);
+  });
+  out.open("data_locality_ratio",
+           "Share of the requests that are submitted on the node or socket of the drive or NIC.");
+  for_each([&](const std::string& name, const ControllerPlan& plan) {
+    if (plan.data.same_node) out.sample({{"controller", name}, {"domain", "node"}}, *plan.data.same_node);
+    if (plan.data.same_socket) out.sample({{"controller", name}, {"domain", "socket"}}, *plan.data.same_socket);
+  });
   out.open("submitters_ratio", "Share of the requests that each node submits.");
   for_each([&](const std::string& name, const ControllerPlan& plan) {
     for (const auto& [node, share] : plan.submitters_by_node)
@@ -84,7 +94,7 @@ void expose_controllers(Exposition& out, const Report& report) {
   }
   out.open("verdict", "1 for a controller's verdict and 0 for the others.");
   for_each([&](const std::string& name, const ControllerPlan& plan) {
-    for (const Verdict verdict : {Verdict::Optimal, Verdict::Unknown, Verdict::NeedsOperator, Verdict::Fixable}) {
+    for (const Verdict verdict : all_verdicts) {
       out.sample({{"controller", name}, {"verdict", name_of(verdict)}}, verdict == plan.verdict ? 1 : 0);
     }
   });
@@ -106,6 +116,8 @@ void expose_host(Exposition& out, const Report& report) {
   for (const auto& [controller, id] : distinct) out.sample({{"controller", controller}, {"id", id}}, 1);
   out.open("info", "The policy's mode and the observer in use.");
   out.sample({{"mode", name_of(report.policy.mode)}, {"observer", name_of(report.activity.source)}}, 1);
+  out.single("overloaded_cpus", "Saturated CPUs that finish I/O.", report.plan.overloaded.size());
+  out.single("cpus_with_room", "CPUs that could take work from the overloaded ones.", report.plan.has_room.size());
   out.single("withheld_changes", "Changes that are wanted but kept back.", report.plan.withheld.size());
 }
 

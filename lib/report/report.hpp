@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <vector>
 
@@ -16,6 +17,8 @@ struct Report {
   const Plan& plan;
   std::optional<std::vector<Outcome>> outcomes;  // none in a dry run
 };
+
+inline constexpr std::array all_verdicts{Verdict::Optimal, Verdict::Unknown, Verdict::NeedsOperator, Verdict::Fixable};
 
 enum class Rows { Folded, All };
 

@@ -22,6 +22,7 @@ using Group = std::vector<const ReportedController*>;
 [[nodiscard]] inline bool is_io_queue(const Queue& queue) { return queue.id != QueueId{0}; }
 
 void add_controllers(Page& page, const Report& report, std::span<const ReportedController> all_reported, Rows rows);
+void add_overload(Page& page, std::span<const OverloadedCpu> overloaded, const CpuSet& has_room, Rows rows);
 void add_staying_queues(Page& page, const Group& group);
 void add_every_queue(Page& page, const ReportedController& reported);
 void add_changes(Page& page, const Report& report, std::span<const Entry> entries, Rows rows);

@@ -25,7 +25,7 @@ struct DaemonState {
 
 struct StatusQuestion {
   bool with_queues = true;
-  bool with_processes = false;
+  bool with_processes = false;  // and units
 
   auto operator<=>(const StatusQuestion&) const = default;
 };

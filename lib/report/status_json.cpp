@@ -54,7 +54,8 @@ Json yield_json(const SettingId& id, const Snapshot& snapshot) {
 
 std::string to_status_json(const Report& report, const DaemonState& state, StatusQuestion question) {
   using report::Json;
-  Json document = report::report_json(report, question.with_queues);
+  Json document = report::report_json(report, question.with_queues,
+                                      question.with_processes ? report::Names::Shown : report::Names::Hidden);
   for (std::size_t index = 0; index < report.plan.controllers.size(); ++index) {
     const std::string& name = report.snapshot.controllers.at(index).name;
     document["controllers"][index]["submitters"]["processes"] =

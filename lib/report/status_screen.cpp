@@ -15,11 +15,22 @@ namespace {
 std::string status_headline(const StatusView& status) {
   if (status.controllers.empty()) return "Nothing to do: this host has no NVMe controller.";
   const std::string withheld = status.mode == "observe" ? " kept back by mode: observe" : " waiting";
-  return fmt::format("Placement: {}.",
-                     phrase({status.verdict, counted(status.held, "setting") + " held",
-                             status.withheld == 0 ? "" : counted(status.withheld, "change") + withheld,
-                             "observer: " + status.observer},
-                            "; "));
+  std::string found;
+  for (const std::string& harm : status.harms) found = phrase({found, harm});
+  const bool opens_with_harms = !found.empty() && status.verdict == name_of(Verdict::Optimal);
+  const std::string placement = fmt::format(
+      "Placement: {}.",
+      phrase(
+          {opens_with_harms ? "nothing to change" : status.verdict, counted(status.held, "setting") + " held",
+           status.withheld == 0 ? "" : counted(status.withheld, "change") + withheld, "observer: " + status.observer},
+          "; "));
+  return opens_with_harms ? phrase({found, placement}) : phrase({placement, found});
+}
+
+std::string shares_text(const std::vector<std::pair<std::string, double>>& shares) {
+  std::string text;
+  for (const auto& [name, share] : shares) text = phrase({text, phrase({name, percent(share)})}, ", ");
+  return text;
 }
 
 std::string age_text(long seconds) {
@@ -41,11 +52,9 @@ void add_submitters(Page& page, const StatusView& status, std::size_t most) {
   busy.resize(std::min(busy.size(), most));
   if (!busy.empty()) add_heading(page, "Who submits");
   for (const StatusView::Controller& controller : busy) {
-    std::string names;
-    for (const auto& [name, share] : controller.processes)
-      names = phrase({names, phrase({name, percent(share)})}, ", ");
     const CpuSet cpus = CpuSet::list_or_empty(controller.cpus);
-    page.row(controller.name, phrase({names, cpu_list(cpus, Rows::Folded)}, " on "));
+    page.row(controller.name, phrase({shares_text(controller.processes), cpu_list(cpus, Rows::Folded)}, " on "));
+    if (!controller.units.empty()) page.row(controller.name, "units: " + shares_text(controller.units));
   }
 }
 
@@ -87,6 +96,7 @@ std::string to_screen(const StatusView& status, const Screen& screen) {
   report::Page head{width};
   head.paragraph(report::phrase({report::status_headline(status), status.advice.empty() ? "" : "See the advice."}));
   head.paragraph(status.limitation);
+  report::add_overload(head, status.overloaded, status.has_room, Rows::Folded);
   head.gap();
 
   const std::size_t most_entries = screen.rows ? std::max<std::size_t>(*screen.rows / 8, 1) : 10;
@@ -94,6 +104,7 @@ std::string to_screen(const StatusView& status, const Screen& screen) {
   report::add_submitters(foot, status, most_entries);
   report::add_past(foot, status, most_entries);
   report::add_advice(foot, status.advice, Rows::Folded);
+  report::add_volumes(foot, status.volumes, Rows::Folded, most_entries);
 
   if (!screen.rows)
     return head.text() + (status.controllers.empty() ? "" : report::grid_of(status, screen)) + foot.text();

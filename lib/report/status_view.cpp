@@ -17,6 +17,15 @@ std::optional<double> number_of(const Json& value) {
   return value.is_null() ? std::nullopt : std::optional{value.get<double>()};
 }
 
+// After an upgrade, the daemon that still runs may be older than its client, and lack a field.
+Json newer_field(const Json& object, const char* name) { return object.value(name, Json()); }
+
+std::vector<std::string> texts_of(const Json& list) {
+  std::vector<std::string> texts;
+  for (const Json& text : list) texts.push_back(text_of(text));
+  return texts;
+}
+
 std::map<NodeId, double> shares_of(const Json& by_node) {
   std::map<NodeId, double> shares;
   for (const auto& [node, share] : by_node.items()) shares[NodeId{parse_number<unsigned>(node).value_or(0)}] = share;
@@ -30,10 +39,15 @@ StatusView::Controller controller_view(const Json& controller) {
                               .cpus = text_of(submitters.at("cpus")),
                               .rate = number_of(submitters.at("requests_per_second")),
                               .locality = number_of(locality.at("now")),
+                              .cache = number_of(newer_field(locality, "cache")),
+                              .data = number_of(newer_field(locality, "data")),
                               .submitters = shares_of(submitters.at("by_node")),
                               .work = shares_of(locality.at("work_by_node"))};
   for (const Json& process : submitters.at("processes")) {
     view.processes.emplace_back(text_of(process.at("name")), process.at("share"));
+  }
+  for (const Json& unit : newer_field(submitters, "units")) {
+    view.units.emplace_back(text_of(unit.at("name")), unit.at("share"));
   }
   return view;
 }
@@ -47,6 +61,15 @@ StatusView status_view(const Json& document) {
                   .withheld = document.at("withheld").size()};
   for (const Json& node : document.at("host").at("nodes")) {
     if (!text_of(node.at("cpus")).empty()) view.nodes.push_back(node.at("id"));
+  }
+  for (const Json& harm : newer_field(document, "harms")) view.harms.push_back(text_of(harm.at("text")));
+  for (const Json& cpu : newer_field(document.at("host"), "overload")) {
+    view.overloaded.push_back({cpu.at("cpu"), cpu.at("busy"), cpu.at("finishing"), texts_of(cpu.at("controllers"))});
+  }
+  view.has_room = CpuSet::list_or_empty(text_of(newer_field(document.at("host"), "cpus_with_room")));
+  for (const Json& volume : newer_field(document, "volumes")) {
+    view.volumes.push_back({text_of(volume.at("name")), text_of(volume.at("device")), texts_of(volume.at("mounts")),
+                            texts_of(volume.at("controllers")), volume.at("nodes").get<std::set<NodeId>>()});
   }
   for (const Json& controller : document.at("controllers")) view.controllers.push_back(controller_view(controller));
   for (const Json& move : document.at("moves"))

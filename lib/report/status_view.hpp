@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "plan/plan.hpp"
+#include "report/volumes.hpp"
 
 namespace nvmebalance {
 
@@ -13,9 +14,9 @@ namespace nvmebalance {
 struct StatusView {
   struct Controller {
     std::string name, cpus;
-    std::optional<double> rate, locality;
+    std::optional<double> rate, locality, cache, data;
     std::map<NodeId, double> submitters, work;
-    std::vector<std::pair<std::string, double>> processes;
+    std::vector<std::pair<std::string, double>> processes, units;
   };
   struct Move {
     long seconds_ago = 0;
@@ -25,6 +26,10 @@ struct StatusView {
   std::string verdict, mode, observer, limitation;
   std::size_t held = 0, withheld = 0;
   std::vector<NodeId> nodes;  // those that have CPUs
+  std::vector<std::string> harms;
+  std::vector<OverloadedCpu> overloaded;
+  CpuSet has_room;
+  std::vector<report::ReportedVolume> volumes;
   std::vector<Controller> controllers;
   std::vector<Move> moves;  // the newest first
   std::vector<std::string> yielded;

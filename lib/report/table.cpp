@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "report/harms.hpp"
 #include "report/phrases.hpp"
 #include "report/sections.hpp"
+#include "report/volumes.hpp"
 
 namespace nvmebalance {
 namespace report {
@@ -94,6 +96,16 @@ std::string verdict_sentence(const Report& report) {
   return {};
 }
 
+// If something hurts although nothing can be set, the headline opens with that, and not with "Optimal".
+std::string headline(const Report& report) {
+  std::string found;
+  for (const Harm& harm : harms_of(report, Names::Shown)) found = phrase({found, harm.text});
+  if (found.empty()) return verdict_sentence(report);
+  if (has_tried_writing(report)) return phrase({verdict_sentence(report), "Found before writing:", found});
+  if (report.plan.verdict == Verdict::Optimal) return found + " No setting needs a change.";
+  return phrase({verdict_sentence(report), found});
+}
+
 std::string_view observer_text(ActivitySource source) {
   switch (source) {
     case ActivitySource::None: return "none, so submitters are unknown";
@@ -122,10 +134,11 @@ std::string host_text(const Processors& processors, Rows rows) {
 }
 
 void add_summary(Page& page, const Report& report, Rows rows) {
-  page.paragraph(phrase({verdict_sentence(report), report.plan.advice.empty() ? "" : "See the advice below."}));
+  page.paragraph(phrase({headline(report), report.plan.advice.empty() ? "" : "See the advice below."}));
   page.row("host", host_text(report.snapshot.processors, rows));
   if (report.plan.controllers.empty()) return;
   page.row("observer", phrase({observer_text(report.activity.source), report.activity.limitation}, "; "));
+  add_overload(page, report.plan.overloaded, report.plan.has_room, rows);
 }
 
 }  // namespace
@@ -147,6 +160,8 @@ std::string to_table(const Report& report, Rows rows) {
 
   report::Page page;
   report::add_summary(page, report, rows);
+  constexpr std::size_t most_volumes = 6;
+  report::add_volumes(page, report::volumes_of(report), rows, most_volumes);
   report::add_controllers(page, report, all_reported, rows);
   if (!shared.empty()) {
     page.gap();

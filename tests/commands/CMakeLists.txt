@@ -6,6 +6,7 @@ nvmebalance_test(commands
     status_test.cpp
     trial_test.cpp
     unit_test.cpp
+    volumes_test.cpp
     watch_test.cpp
     usage_test.cpp
   LIBRARIES nb_examples nb_listener nlohmann_json::nlohmann_json)

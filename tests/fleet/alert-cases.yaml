@@ -106,3 +106,48 @@ tests:
             exp_annotations:
               summary: A move made nvme0 on bad slower, and was undone.
               description: "`nvmebalance trial` there compares the two placements."
+
+  - interval: 1m
+    input_series:
+      - {series: 'nvmebalance_overloaded_cpus{instance="bad"}', values: 4x20}
+      - {series: 'nvmebalance_cpus_with_room{instance="bad"}', values: 12x20}
+      - {series: 'nvmebalance_overloaded_cpus{instance="full"}', values: 16x20}
+      - {series: 'nvmebalance_cpus_with_room{instance="full"}', values: 0x20}
+      - {series: 'nvmebalance_overloaded_cpus{instance="brief"}', values: 0x15 4x5}
+      - {series: 'nvmebalance_cpus_with_room{instance="brief"}', values: 12x20}
+      - {series: 'nvmebalance_overloaded_cpus{instance="calm"}', values: 0x20}
+      - {series: 'nvmebalance_cpus_with_room{instance="calm"}', values: 0x20}
+    alert_rule_test:
+      - alertname: NvmebalanceOverloadedCpus
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {instance: bad, severity: warning}
+            exp_annotations:
+              summary: I/O on bad finishes on 4 saturated CPUs, while others have room.
+              description: "`nvmebalance status` there names the CPUs and the controllers."
+
+  - interval: 1m
+    input_series:
+      - {series: 'nvmebalance_data_locality_ratio{instance="bad",controller="nvme0",domain="node"}', values: 0.17x40}
+      - {series: 'nvmebalance_data_locality_ratio{instance="bad",controller="nvme0",domain="socket"}', values: 0.17x40}
+      - {series: 'nvmebalance_requests_per_second{instance="bad",controller="nvme0"}', values: 50000x40}
+      - {series: 'nvmebalance_advice{instance="bad",controller="nvme0",id="remote-submitter"}', values: 1x40}
+      - {series: 'nvmebalance_data_locality_ratio{instance="spans",controller="nvme0",domain="node"}', values: 0x40}
+      - {series: 'nvmebalance_data_locality_ratio{instance="spans",controller="nvme0",domain="socket"}', values: 0x40}
+      - {series: 'nvmebalance_requests_per_second{instance="spans",controller="nvme0"}', values: 50000x40}
+      - {series: 'nvmebalance_data_locality_ratio{instance="quiet",controller="nvme0",domain="node"}', values: 0x40}
+      - {series: 'nvmebalance_data_locality_ratio{instance="quiet",controller="nvme0",domain="socket"}', values: 0x40}
+      - {series: 'nvmebalance_requests_per_second{instance="quiet",controller="nvme0"}', values: 300x40}
+      - {series: 'nvmebalance_advice{instance="quiet",controller="nvme0",id="remote-submitter"}', values: 1x40}
+      - {series: 'nvmebalance_data_locality_ratio{instance="socket",controller="nvme0",domain="node"}', values: 0x40}
+      - {series: 'nvmebalance_data_locality_ratio{instance="socket",controller="nvme0",domain="socket"}', values: 1x40}
+      - {series: 'nvmebalance_requests_per_second{instance="socket",controller="nvme0"}', values: 50000x40}
+      - {series: 'nvmebalance_advice{instance="socket",controller="nvme0",id="remote-submitter"}', values: 1x40}
+    alert_rule_test:
+      - alertname: NvmebalanceDataCrossesSockets
+        eval_time: 40m
+        exp_alerts:
+          - exp_labels: {instance: bad, controller: nvme0, domain: socket, severity: info}
+            exp_annotations:
+              summary: Most data of nvme0 on bad crosses sockets.
+              description: "`sudo nvmebalance status` there names the unit, and the CPUs to try it on."

@@ -13,16 +13,18 @@ json json_of(const Scene& scene) { return json::parse(to_json(scene.report())); 
 TEST(Json, KeepsEveryFieldOfSchemaOne) {
   const json promised = json::parse(R"({
     "schema": 1, "verdict": "fixable", "mode": "enforce", "observer": {"source": "bpf", "limitation": null},
-    "host": {"cpus": "0-7", "isolated": "",
+    "host": {"cpus": "0-7", "isolated": "", "overloaded_cpus": "", "overload": [], "cpus_with_room": "",
              "nodes": [{"id": 0, "cpus": "0-3", "has_memory": true}, {"id": 1, "cpus": "4-7", "has_memory": true}]},
     "controllers": [{
       "name": "nvme0", "transport": "pcie", "address": "0000:00:04.0", "serial": "S1", "model": null, "nqn": null,
       "state": null, "strategy": "submitters", "verdict": "fixable",
       "node": {"reported": -1, "physical": null, "source": "none", "confidence": "none", "effective": 1,
                "evidence": null},
-      "submitters": {"source": "bpf", "by_node": {"1": 1.0}, "requests_per_second": null, "cpus": "5", "idle": false},
+      "submitters": {"source": "bpf", "by_node": {"1": 1.0}, "requests_per_second": null, "cpus": "5", "idle": false,
+                     "units": null},
       "locality": {"now": 0.0, "planned": 1.0, "parts": {"interrupt": 0.0, "completion": 1.0},
-                   "planned_parts": {"interrupt": 1.0, "completion": 1.0}, "work_by_node": null},
+                   "planned_parts": {"interrupt": 1.0, "completion": 1.0}, "work_by_node": null,
+                   "cache": null, "planned_cache": null, "data": null, "data_socket": null},
       "tcp": null,
       "admin": {"qid": 0, "cpus": "", "irq": 33, "managed": null, "runs_on": "0", "planned": "0",
                 "reason": "in-place", "pending": false},
@@ -30,7 +32,7 @@ TEST(Json, KeepsEveryFieldOfSchemaOne) {
                   "reason": "follow-submitters", "pending": false}]}],
     "changes": [{"controller": "nvme0", "kind": "irq-affinity", "path": "/proc/irq/34/smp_affinity_list",
                  "from": "2", "to": "5", "reason": "follow-submitters"}],
-    "withheld": [], "advice": [], "warnings": []})");
+    "harms": [], "volumes": [], "withheld": [], "advice": [], "warnings": []})");
   EXPECT_EQ(json::diff(promised, json_of(Scene::one_move())).dump(), "[]");
 }
 

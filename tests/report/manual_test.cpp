@@ -112,6 +112,9 @@ TEST(Manual, NamesEveryJsonFieldAndMetric) {
   documented.merge(terms_of("Parts of locality"));
   const SettingId& setting = scene.plan.changes[0].setting;
   scene.activity.controllers["nvme0"] = {.source = ActivitySource::Bpf, .processes = {{"fio", 1}}};
+  scene.activity.controllers["nvme0"].units["fio.service"].submitted = {{CpuId{5}, 1}};
+  scene.snapshot.volumes.all.push_back({.name = "md0"});
+  scene.plan.overloaded.emplace_back();
   const std::string documents =
       to_json(scene.report()) +
       to_status_json(scene.report(), {{.yielded = {{setting, 0}}}, {{{}, {scene.plan.changes[0]}}}}, {true, true}) +
