@@ -61,7 +61,8 @@ TEST(Policy, NothingAndTheShippedFileAreTheDefaults) {
 TEST(Policy, TheShippedExamplesWorkOnceUncommented) {
   const Policy policy =
       parsed(std::regex_replace(source_file("config/policy.yaml"), std::regex{"\n#([a-z]|  )"}, "\n$1"));
-  EXPECT_EQ(policy.rules.size(), 2);
+  ASSERT_EQ(policy.rules.size(), 3);
+  EXPECT_EQ(policy.rules[0].match.path, "/srv/db");
   EXPECT_TRUE(policy.metrics.listen);
 }
 
