@@ -93,8 +93,10 @@ TEST(Data, OfAHealthyHostDrawsNoWord) {
 }
 
 TEST(Data, IsUnknownForAnIdleDriveAndForOneOnAnUnknownNode) {
-  Scene scene{drives_on({0})};
+  Scene scene{drives_on({0, 0})};
   scene.load("nvme0", CpuRates{});
+  scene.load("nvme1", "0-3");
+  EXPECT_EQ(scene.plan().controllers[1].data.same_node, 1);
   EXPECT_EQ(scene.plan().controllers[0].data.same_node, std::nullopt);
   Scene unknown{drives_on({-1})};
   unknown.load("nvme0", "0-3");
