@@ -1,6 +1,7 @@
 nvmebalance_library(history
   SOURCES
     bans.cpp
+    evictions.cpp
     guard.cpp
     load_sample.cpp
     pacing.cpp

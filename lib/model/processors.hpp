@@ -12,6 +12,7 @@ struct Cpu {
   std::optional<NodeId> node;
   // Each group is named by its lowest CPU.
   std::optional<CpuId> core, l2, l3, package;
+  std::optional<CpuId> cluster;  // cores that share an L2, L3 tags or a bus, as the kernel groups them from 5.16
 };
 
 struct Node {

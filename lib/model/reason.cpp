@@ -14,6 +14,8 @@ Wording wording_of(Reason reason) {
     case Reason::CpuNotAllowed:
       return {"cpu-not-allowed", "the mask has an offline, isolated, excluded or reserved CPU"};
     case Reason::Spread: return {"spread", "off a crowded CPU"};
+    case Reason::Overloaded: return {"overloaded", "to relieve a saturated CPU"};
+    case Reason::OutsideUnit: return {"outside-unit", "onto the CPUs of the service or virtual machine that submits"};
     case Reason::DeviceNode: return {"device-node", "onto the controller's node"};
     case Reason::OneCpu: return {"one-cpu", "the kernel does not say which CPU of the mask it uses"};
     case Reason::CompleteAtHome: return {"complete-at-home", "end each request on the node that submitted it"};

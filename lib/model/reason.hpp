@@ -10,6 +10,8 @@ enum class Reason {
   OutsideQueue,
   CpuNotAllowed,
   Spread,
+  Overloaded,
+  OutsideUnit,
   DeviceNode,
   OneCpu,
   CompleteAtHome,

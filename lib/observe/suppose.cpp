@@ -8,7 +8,8 @@
 namespace nvmebalance {
 namespace {
 
-constexpr double supposed_requests_per_cpu = 200'000;
+// By the planner's estimate, finishing this many requests saturates a CPU. So even a single submitter shows a pile-up.
+constexpr double supposed_requests_per_cpu = 400'000;
 
 struct SupposedLoad {
   std::string controller;  // empty for a bare list
@@ -48,7 +49,8 @@ Result<Activity> suppose_submitters(Activity seen, const Snapshot& snapshot, std
     (load->controller.empty() ? for_the_rest : loads[load->controller]) |= load->cpus;
   }
   for (const auto& controller : snapshot.controllers) {
-    if (!controller.name.empty() && !for_the_rest.empty()) loads.try_emplace(controller.name, for_the_rest);
+    if (controller.name.empty() || controller.admin_only || for_the_rest.empty()) continue;
+    loads.try_emplace(controller.name, for_the_rest);
   }
 
   std::map<CpuId, unsigned> controllers_served;
@@ -62,6 +64,9 @@ Result<Activity> suppose_submitters(Activity seen, const Snapshot& snapshot, std
   }
   seen.source = ActivitySource::Supposed;
   seen.limitation.clear();
+  // How busy the CPUs were says nothing about another load.
+  seen.cpu_busy.clear();
+  seen.cpu_interrupts.clear();
   return seen;
 }
 

@@ -1,5 +1,6 @@
 nvmebalance_library(plan
   SOURCES
+    advice/cpus.cpp
     advice/fabric.cpp
     advice/pcie.cpp
     advice/tcp.cpp
@@ -8,14 +9,19 @@ nvmebalance_library(plan
     completions.cpp
     context.cpp
     desired_state.cpp
+    domains.cpp
     feedback.cpp
     finisher.cpp
+    headroom.cpp
+    leveller.cpp
     locality.cpp
+    overload.cpp
     pcie/finisher.cpp
     pcie/interrupts.cpp
     placement.cpp
     plan.cpp
     positions.cpp
+    relief.cpp
     requests.cpp
     shares.cpp
     shift.cpp
@@ -25,5 +31,7 @@ nvmebalance_library(plan
     tcp/network.cpp
     tcp/nic_use.cpp
     tcp/path.cpp
+    tcp/worker_cpus.cpp
     tcp/workers.cpp
+    tcp/workqueue.cpp
   PUBLIC nb_history nb_policy nb_topology)

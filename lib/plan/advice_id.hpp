@@ -11,6 +11,7 @@ namespace nvmebalance {
 // The id of every piece of advice. They appear in JSON, metrics and logs, and the manual explains each.
 inline constexpr auto all_advice_ids = std::to_array<std::string_view>({
     "allow-io-cpu",
+    "cpu-overloaded",
     "iopolicy-numa",
     "irqbalance-list-full",
     "irqbalance-unreachable",
@@ -23,7 +24,9 @@ inline constexpr auto all_advice_ids = std::to_array<std::string_view>({
     "nic-tuned",
     "no-allowed-cpu",
     "no-such-node",
+    "other-cache",
     "out-of-reach",
+    "outside-unit",
     "reconnect",
     "remote-submitter",
     "slow-link",

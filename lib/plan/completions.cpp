@@ -1,4 +1,7 @@
+#include <algorithm>
+
 #include "base/text.hpp"
+#include "plan/domains.hpp"
 #include "plan/locality.hpp"
 #include "plan/stages.hpp"
 
@@ -19,7 +22,8 @@ unsigned rq_affinity_needed(const PlanContext& context, const ControllerView& vi
     if (handler.empty() && load.queue->vector) handler = evenly(planned.of(*load.queue->vector));
     if (handler.empty() || load.submitted.empty()) continue;
     const double rate = load.rate * (1 - overlap(context.shares(load.submitted), context.shares(handler)));
-    remote += rate;
+    const DomainShares by_cache{context.distances, Level::Cache, load.submitted};
+    remote += load.submitters_are_guessed ? rate : std::max(rate, load.rate * (1 - by_cache.around(handler)));
     if (nodes_share_a_cache(context.processors, cpus_of(load.submitted), cpus_of(handler))) remote_in_one_cache += rate;
   }
   // A value of 2 ends the batching of every completion that it redirects, so it is used only where 1 does nothing.
@@ -28,6 +32,12 @@ unsigned rq_affinity_needed(const PlanContext& context, const ControllerView& vi
 }
 
 }  // namespace
+
+bool may_send_completions_home(const DesiredState& desired, const ControllerView& view) {
+  return std::ranges::any_of(view.controller->disks, [&](const Disk& disk) {
+    return desired.may_change(disk.rq_affinity) && desired.present(disk.rq_affinity) == "0";
+  });
+}
 
 void plan_completions(const PlanContext& context, DesiredState& desired) {
   const Positions planned{context, desired, When::Planned};

@@ -47,11 +47,37 @@ std::vector<QueueLoad> loads_of(const Controller& controller, const ControllerAc
     if (seen.source == ActivitySource::Interrupts) {
       // Interrupts tell which queue is busy, and so the submitters' node only if the queue has just one.
       load.rate = total(load.handled);
-      if (!spans_nodes(processors, load.cpus)) load.submitted = evenly(load.cpus, load.rate);
+      load.submitters_are_guessed = true;
+      if (load.rate > 0 && !spans_nodes(processors, load.cpus)) load.submitted = evenly(load.cpus, load.rate);
     }
     if (load.rate <= 0) load.submitted.clear();
   }
   return loads;
+}
+
+// The observer counts a unit's requests by CPU and not by queue, so each queue gets the unit's share of each of its
+// CPUs.
+void find_units(const ControllerActivity& seen, QueueLoad& load) {
+  constexpr double least_share_of_one = 0.1;
+  constexpr double least_share_of_all = 0.85;
+  double confined = 0;
+  for (const auto& [name, unit] : seen.units) {
+    if (unit.cpus.empty()) continue;
+    double rate = 0;
+    for (const auto& [cpu, from_cpu] : load.submitted) {
+      const auto its = unit.submitted.find(cpu);
+      const auto all = seen.submitted.find(cpu);
+      if (its == unit.submitted.end() || all == seen.submitted.end() || all->second <= 0) continue;
+      rate += from_cpu * std::min(its->second / all->second, 1.0);
+    }
+    if (rate < least_share_of_one * load.rate) continue;
+    confined += rate;
+    load.units.emplace_back(name);
+    load.unit_cpus |= unit.cpus;
+  }
+  if (confined >= least_share_of_all * load.rate) return;
+  load.units.clear();
+  load.unit_cpus = {};
 }
 
 void add_activity(ControllerView& view, const PlanContext& context) {
@@ -75,7 +101,14 @@ void add_activity(ControllerView& view, const PlanContext& context) {
     // Interrupt counts say nothing about a controller that has no vectors.
     if (!view.finisher->has_vectors()) view.activity = nullptr;
   }
-  if (!view.is_busy()) view.submitted.clear();
+  if (!view.is_busy()) return view.submitted.clear();
+
+  const double seconds_each = view.finisher->seconds_per_request(seen.wire_bytes / view.rate);
+  for (QueueLoad& load : view.queues) {
+    if (!load.is_busy() || load.queue->polled) continue;
+    load.work = load.rate * seconds_each;
+    find_units(seen, load);
+  }
 }
 
 // The node with the largest share. A tie has none, because the lowest number would otherwise always win.

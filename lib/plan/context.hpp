@@ -3,6 +3,7 @@
 #include <optional>
 #include <ranges>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "history/history.hpp"
@@ -23,6 +24,12 @@ struct QueueLoad {
   double rate = 0;     // requests a second
   CpuRates submitted;  // empty if it is idle, or if not even their nodes are known
   CpuRates handled, received;
+  bool submitters_are_guessed = false;  // only the queue is known, and `submitted` is spread evenly over its CPUs
+  double work = 0;                      // the share of a CPU that its handler takes, by estimate; 0 unless it is busy
+  // The units that submit nearly all of its requests, and their CPUs, if cpusets confine them. Otherwise both are
+  // empty.
+  std::vector<std::string_view> units;
+  CpuSet unit_cpus;
 
   [[nodiscard]] bool is_admin() const { return queue->id == QueueId{0}; }
   [[nodiscard]] bool is_busy() const { return rate >= least_busy_rate; }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "plan/headroom.hpp"
 #include "plan/shares.hpp"
 
 namespace nvmebalance {
@@ -11,7 +12,25 @@ namespace {
 bool is_made_for_gain(Reason reason) {
   using enum Reason;
   return reason == FollowSubmitters || reason == Spread || reason == CompleteAtHome || reason == FollowWorker ||
-         reason == NicNode;
+         reason == NicNode || reason == Overloaded;
+}
+
+bool has_time_to_spare(const Snapshot& snapshot, const Activity& activity, const SettingId& id) {
+  const Controller* controller = snapshot.controller_of(id);
+  const auto setting = snapshot.settings.find(id);
+  if (!controller || setting == snapshot.settings.end()) return false;
+  const auto seen = activity.controllers.find(controller->name);
+  if (seen == activity.controllers.end()) return false;
+  // The work must have been seen there, or a sample from before the move or from a pause would do.
+  const CpuSet cpus = setting->second.cpus();
+  const auto runs_there = [&](const auto& queue) {
+    return total(queue.second.handled) >= least_busy_rate && share_outside(queue.second.handled, cpus) <= 0;
+  };
+  const auto is_unsaturated = [&](CpuId cpu) {
+    const auto busy = activity.cpu_busy.find(cpu);
+    return busy != activity.cpu_busy.end() && busy->second <= roomy_share;
+  };
+  return std::ranges::all_of(cpus, is_unsaturated) && std::ranges::any_of(seen->second.queues, runs_there);
 }
 
 }  // namespace
@@ -33,11 +52,15 @@ void learn_from_sample(History& history, const Snapshot& snapshot, const Activit
   fabric.submitters = by_node(snapshot.processors, fabric_submitters);
   samples[""] = std::move(fabric);
   history.guard.note_samples(samples, now);
+  history.evictions.note_sample([&](const SettingId& id) { return has_time_to_spare(snapshot, activity, id); });
 }
 
 void learn_from_write(History& history, const Snapshot& snapshot, const Change& change, Time now) {
   history.pacing.note_written(change.setting, now);
   history.guard.note_written(change.setting);
+  if (change.reason == Reason::Overloaded) {
+    history.evictions.note_move(change.setting, CpuSet::list_or_empty(value_to_undo(snapshot, change)), now);
+  }
   if (is_made_for_gain(change.reason)) {
     history.guard.note_move(change.setting, change.controller, value_to_undo(snapshot, change), now);
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string_view>
 #include <vector>
 
 #include "plan/advice/advice.hpp"
@@ -20,10 +21,17 @@ class Finisher {
   // Whether no lever is tried before a load is seen, so that a low locality says nothing until then.
   [[nodiscard]] virtual bool waits_for_load() const { return false; }
 
+  // An estimate of the CPU time that the handler takes for one request, which has this many bytes on the network.
+  [[nodiscard]] virtual double seconds_per_request(double /*wire_bytes*/) const { return 2.5e-6; }
+
   // The CPUs to which the kernel confines this work, whatever the policy allows.
   [[nodiscard]] virtual CpuSet cpu_limit(const Snapshot& snapshot) const { return snapshot.processors.online; }
   // The CPUs on which we may put the controller's handlers.
   [[nodiscard]] virtual const CpuSet& handler_cpus(const ControllerView& view) const { return view.allowed; }
+  // Those of them on which one queue's handler could run, whether or not this host has a lever to put it there.
+  [[nodiscard]] virtual CpuSet reach(const ControllerView& view, const QueueLoad& load) const {
+    return load.cpus & handler_cpus(view);
+  }
   // The settings that place the handlers. Those that the host lacks are empty.
   [[nodiscard]] virtual std::vector<std::optional<SettingId>> settings(const PlanContext& /*context*/,
                                                                        const DesiredState& /*desired*/,
@@ -48,6 +56,8 @@ class Finisher {
   // Where a queue's handler runs, where it will run, and why.
   [[nodiscard]] virtual QueuePlan summarise(const PlanContext& context, const DesiredState& desired,
                                             const ControllerView& view, const QueueLoad& load) const;
+  // A sentence on what an operator can do to spread the handlers over more CPUs.
+  [[nodiscard]] virtual std::string_view how_to_spread(const Snapshot& /*snapshot*/) const { return {}; }
   // Adds advice on what the plan leaves wrong.
   virtual void advise(const PlanContext& /*context*/, const DesiredState& /*desired*/, const ControllerView& /*view*/,
                       const Locality& /*planned*/, AdviceList& /*advice_list*/) const {}

@@ -3,21 +3,26 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "plan/domains.hpp"
 
 namespace nvmebalance {
 namespace {
 
 // The mean of one locality figure over a controller's queues, weighted by their requests. For an idle controller it is
-// known only if each queue's CPUs lie in a single node, and then all queues weigh the same.
-std::optional<double> over_queues(const PlanContext& context, const ControllerView& view, const auto& of_queue) {
+// known only if each queue's CPUs lie in a single domain, and then all queues weigh the same.
+std::optional<double> over_queues(const PlanContext& context, const ControllerView& view, Level level,
+                                  const auto& of_queue) {
+  const auto spans = [&](const CpuSet& cpus) {
+    return level == Level::Node ? spans_nodes(context.processors, cpus) : context.distances.spans(level, cpus);
+  };
   if (context.processors.online.empty()) return std::nullopt;
-  if (!spans_nodes(context.processors, context.processors.online)) return 1;
+  if (!spans(context.processors.online)) return 1;
   WeightedMean mean;
   for (const QueueLoad& load : view.queues) {
     const double weight = view.is_busy() ? load.rate : 1;
     if (load.is_admin() || load.cpus.empty() || weight <= 0) continue;
-    const bool is_seen = view.is_busy() && !load.submitted.empty();
-    if (!is_seen && spans_nodes(context.processors, load.cpus)) {
+    const bool is_seen = view.is_busy() && !load.submitted.empty() && !load.submitters_are_guessed;
+    if (!is_seen && spans(load.cpus)) {
       if (view.is_busy() && !load.is_busy()) continue;
       return std::nullopt;
     }
@@ -33,6 +38,11 @@ std::optional<double> same_node(const PlanContext& context, const CpuRates& subm
   const NodeShares to = context.shares(work);
   if (from.empty() || to.empty()) return std::nullopt;
   return overlap(from, to);
+}
+
+std::optional<double> same_cache(const PlanContext& context, const CpuRates& submitters, const CpuRates& work) {
+  if (work.empty()) return std::nullopt;
+  return DomainShares{context.distances, Level::Cache, submitters}.around(work);
 }
 
 // Whether the block layer sends a request that was handled on another node back to its submitter.
@@ -51,14 +61,25 @@ bool completes_on_submitter(const PlanContext& context, const ControllerView& vi
 }  // namespace
 
 std::optional<double> local_share(const PlanContext& context, const ControllerView& view, const WhereOf& work) {
-  return over_queues(context, view, [&](const QueueLoad& load, const CpuRates& submitters) {
+  return over_queues(context, view, Level::Node, [&](const QueueLoad& load, const CpuRates& submitters) {
     return same_node(context, submitters, work(load));
+  });
+}
+
+std::optional<double> cache_share(const PlanContext& context, const ControllerView& view, const WhereOf& work,
+                                  std::optional<double> by_node) {
+  if (!context.distances.has(Level::Cache)) {
+    const auto& cpus = context.processors.cpus;
+    return !cpus.empty() && cpus.begin()->second.l3 ? by_node : std::nullopt;
+  }
+  return over_queues(context, view, Level::Cache, [&](const QueueLoad& load, const CpuRates& submitters) {
+    return load.queue->polled ? 1 : same_cache(context, submitters, work(load));
   });
 }
 
 Locality handler_locality(const Positions& positions, const ControllerView& view, Part handler_part) {
   const PlanContext& context = positions.context;
-  const auto handled = over_queues(context, view, [&](const QueueLoad& load, const CpuRates& submitters) {
+  const auto handled = over_queues(context, view, Level::Node, [&](const QueueLoad& load, const CpuRates& submitters) {
     return load.queue->polled ? 1 : same_node(context, submitters, positions.handler(view, load));
   });
   const auto completes_locally = [&](const QueueLoad& load, const CpuRates& submitters) -> std::optional<double> {
@@ -67,19 +88,25 @@ Locality handler_locality(const Positions& positions, const ControllerView& view
     return same_node(context, submitters, handler);
   };
   // A request that is handled on its submitter's node also ends there.
-  const auto completed = handled == 1.0 ? handled : over_queues(context, view, completes_locally);
-  return {handled, {{handler_part, handled}, {Part::Completion, completed}}};
+  const auto completed = handled == 1.0 ? handled : over_queues(context, view, Level::Node, completes_locally);
+  const auto handler = [&](const QueueLoad& load) { return positions.handler(view, load); };
+  return {
+      handled, {{handler_part, handled}, {Part::Completion, completed}}, cache_share(context, view, handler, handled)};
 }
 
-double shortfall(const PlanContext& context, const ControllerView& view, const WhereOf& goal, const WhereOf& work) {
-  if (!view.is_busy() || !spans_nodes(context.processors, context.processors.online)) return 0;
+double shortfall(const PlanContext& context, const ControllerView& view, const WhereOf& goal, const WhereOf& work,
+                 Level level) {
+  if (!view.is_busy() || !context.distances.has(level)) return 0;
   WeightedMean mean;
   for (const QueueLoad& load : view.queues) {
     if (load.rate <= 0) continue;
-    const NodeShares wanted = context.shares(goal(load));
-    if (const auto best = leader(wanted)) {
-      mean.add(wanted.at(*best) - overlap(wanted, context.shares(work(load))), load.rate);
-    }
+    const DomainShares wanted{context.distances, level, goal(load)};
+    if (wanted.largest() <= 0) continue;
+    const double local = wanted.around(work(load));
+    // Inside a node, an unpinned load favours some domain by chance, and only a clear lead says more.
+    const bool counts =
+        level == Level::Node || (!load.submitters_are_guessed && wanted.is_clear_lead(wanted.largest(), local));
+    mean.add(counts ? wanted.largest() - local : 0, load.rate);
   }
   return mean.value().value_or(0);
 }

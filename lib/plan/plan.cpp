@@ -39,14 +39,23 @@ bool is_held_back(const PlanContext& context, const DesiredState& desired, const
          (is_paced(change) && pacing.is_rate_limited(change.setting, context.now));
 }
 
-Verdict verdict_on(const ControllerView& view, const ControllerPlan& plan, bool has_changes,
-                   const AdviceList& advice_list) {
-  const auto is_for_it = [&](const Advice& advice) { return advice.controller == view.controller->label(); };
+// The disks' own statistics count too, since they show a load that no observer can.
+bool is_seen_busy(const PlanContext& context, const ControllerView& view) {
+  const auto seen = context.activity.controllers.find(view.controller->name);
+  return view.is_busy() ||
+         (seen != context.activity.controllers.end() && seen->second.throughput.both().requests >= least_busy_rate);
+}
+
+Verdict verdict_on(const PlanContext& context, const ControllerView& view, const ControllerPlan& plan, bool has_changes,
+                   bool has_remedy) {
   if (has_changes) return Verdict::Fixable;
-  if (std::ranges::any_of(advice_list.remedies, is_for_it)) return Verdict::NeedsOperator;
+  if (has_remedy) return Verdict::NeedsOperator;
   if (view.controller->admin_only) return Verdict::Optimal;
   if (!view.is_placeable()) return plan.now.overall >= good_locality ? Verdict::Optimal : Verdict::Unknown;
   if (view.finisher->waits_for_load() && !view.activity && plan.now.overall < good_locality) return Verdict::Unknown;
+  // A busy queue spans L3 caches, and either its submitters or its handler could not be seen.
+  const bool has_caches = context.distances.has(Level::Cache);
+  if (has_caches && !plan.now.cache && is_seen_busy(context, view)) return Verdict::Unknown;
   return plan.now.overall || plan.idle ? Verdict::Optimal : Verdict::Unknown;
 }
 
@@ -54,14 +63,15 @@ Verdict verdict_on_host(const PlanContext& context, const Plan& plan, const Advi
   if (!plan.changes.empty() || !plan.withheld.empty()) return Verdict::Fixable;
   if (!advice_list.remedies.empty()) return Verdict::NeedsOperator;
   if (plan.controllers.empty() && !context.snapshot.warnings.empty()) return Verdict::Unknown;
-  // Controllers that are not ours to place count only if there are no others.
+  // Controllers that are not ours to place count only if they are busy, or if there are no others.
   std::optional<Verdict> ours;
   Verdict all = Verdict::Optimal;
   for (std::size_t index = 0; index < plan.controllers.size(); ++index) {
     const ControllerView& view = context.views[index];
     const Verdict verdict = plan.controllers[index].verdict;
     all = std::max(all, verdict);
-    if (view.is_ours() && !view.controller->name.empty()) ours = std::max(ours.value_or(verdict), verdict);
+    const bool counts = (view.is_ours() && !view.controller->name.empty()) || is_seen_busy(context, view);
+    if (counts) ours = std::max(ours.value_or(verdict), verdict);
   }
   return ours.value_or(all);
 }
@@ -114,19 +124,29 @@ Plan make_plan(const Snapshot& snapshot, const Activity& activity, const Policy&
         is_free && !must_wait && (!is_paced(change) || history.pacing.is_debounced(change.setting, now));
     (goes_ahead ? plan.changes : plan.withheld).push_back(std::move(change));
   }
+  const Positions after{context, desired, When::Planned};
   for (const ControllerView& view : context.views) {
     const Locality& planned = plan.controllers.emplace_back(summarise(context, desired, view)).planned;
     plan.depends_on_load =
         plan.depends_on_load || (view.is_placeable() && view.finisher->depends_on_load(context, desired, view));
     view.finisher->advise(context, desired, view, planned, advice_list);
+    advise_on_domains(after, view, plan.controllers.back(), advice_list);
     advise_on_use(context, desired, view, planned, advice_list);
   }
   advise_on_fabric(context, desired, advice_list);
 
+  Overload overload = find_overload({context, desired, When::Now});
+  const bool changes_nothing = plan.changes.empty() && plan.withheld.empty();
+  advise_on_overload(context, changes_nothing ? overload : find_overload(after), advice_list);
+  plan.overloaded = std::move(overload.cpus);
+  plan.has_room = std::move(overload.room);
+
   const auto served = desired.views_served();
+  for (const Advice& advice : advice_list.remedies) advice_list.at_fault.insert(advice.controller);
   for (std::size_t index = 0; index < plan.controllers.size(); ++index) {
     const ControllerView& view = context.views[index];
-    plan.controllers[index].verdict = verdict_on(view, plan.controllers[index], served.contains(&view), advice_list);
+    plan.controllers[index].verdict = verdict_on(context, view, plan.controllers[index], served.contains(&view),
+                                                 advice_list.at_fault.contains(view.controller->label()));
   }
   plan.verdict = verdict_on_host(context, plan, advice_list);
   plan.advice = std::move(advice_list.remedies);

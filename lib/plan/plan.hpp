@@ -83,7 +83,7 @@ struct Plan {
   // For Pacing::note_wanted: the changes that wait only for their debounce time. A change that is held back for another
   // reason is left out, so that it waits anew and the guard has fresh samples from before the move.
   std::set<SettingId> debouncing;
-  // Whether another load could call for another plan. On most hosts none could, since each queue serves one node and
+  // Whether another load could call for another write. On most hosts none could, since each queue serves one node and
   // the kernel manages its vector. Nothing needs to watch those.
   bool depends_on_load = false;
 

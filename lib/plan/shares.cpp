@@ -39,6 +39,12 @@ void add(CpuRates& sum, const CpuRates& more, double factor) {
   for (const auto& [cpu, rate] : more) sum[cpu] += rate * factor;
 }
 
+double share_outside(const CpuRates& rates, const CpuSet& cpus) {
+  WeightedMean mean;
+  for (const auto& [cpu, rate] : rates) mean.add(cpus.contains(cpu) ? 0 : 1, rate);
+  return mean.value().value_or(0);
+}
+
 NodeShares by_node(const Processors& processors, const CpuRates& rates) {
   NodeShares shares;
   for (const auto& [cpu, rate] : rates) {

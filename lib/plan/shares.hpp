@@ -17,6 +17,9 @@ using NodeShares = std::map<NodeId, double>;
 [[nodiscard]] CpuRates evenly(const CpuSet& cpus, double rate = 1);
 void add(CpuRates& sum, const CpuRates& more, double factor = 1);
 
+// The share of the rates that falls on other CPUs than these.
+[[nodiscard]] double share_outside(const CpuRates& rates, const CpuSet& cpus);
+
 // Each node's share of the rates. CPUs that are in no node are left out.
 [[nodiscard]] NodeShares by_node(const Processors& processors, const CpuRates& rates);
 // Whether the CPUs lie in several nodes. It is also true if the node of any of them is unknown.

@@ -1,9 +1,12 @@
 #include "plan/shift.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <optional>
 
 #include "history/load_sample.hpp"
+#include "plan/domains.hpp"
 #include "plan/shares.hpp"
 
 namespace nvmebalance {
@@ -11,8 +14,22 @@ namespace {
 
 constexpr double least_shift = 0.15;
 
+// Whether a load that kept to one cluster or L3 has mostly left it. An unpinned load is in another at each short
+// sample, but it is spread over several in the longer baseline, and so never counts.
+bool has_left_its_cache(const CpuRates& baseline, const CpuRates& seen, double requests, const Distances& distances) {
+  constexpr double kept_share = 0.85;
+  constexpr double share_left_behind = 0.4;
+  constexpr double least_requests = 1.5;  // more than a stray one
+  if (requests < least_requests) return false;
+  return std::ranges::any_of(std::array{Level::Cluster, Level::Cache}, [&](Level level) {
+    if (!distances.has(level)) return false;
+    const DomainShares before{distances, level, baseline};
+    return before.largest() >= kept_share && before.around(seen) < share_left_behind;
+  });
+}
+
 bool submitters_have_shifted(const CpuRates& baseline, const CpuRates& seen, double seconds,
-                             const Processors& processors) {
+                             const Processors& processors, std::optional<Distances>& distances) {
   const double requests = total(seen) * seconds;
   if (total(baseline) < least_busy_rate) {
     return total(seen) >= least_busy_rate && requests > 1.5 + 3 * total(baseline) * seconds;
@@ -28,7 +45,13 @@ bool submitters_have_shifted(const CpuRates& baseline, const CpuRates& seen, dou
   for (const auto& [node, share] : shares) {
     g_statistic += 2 * requests * share * std::log(share / std::max(expected[node], least_expected_share));
   }
-  return g_statistic > critical_value && share_moved(shares, expected) > least_shift;
+  if (g_statistic > critical_value && share_moved(shares, expected) > least_shift) return true;
+
+  // This runs every second, and mostly sees the same CPUs as before, so the distances are worked out only if need be.
+  constexpr double most_on_new_cpus = 0.25;
+  if (share_outside(seen, main_cpus(baseline)) <= most_on_new_cpus) return false;
+  if (!distances) distances.emplace(processors);
+  return has_left_its_cache(baseline, seen, requests, *distances);
 }
 
 double storage_share_of_traffic(const Activity& activity) {
@@ -44,10 +67,11 @@ double storage_share_of_traffic(const Activity& activity) {
 bool load_has_shifted(const Activity& baseline, const Activity& seen, const Processors& processors) {
   if (std::abs(storage_share_of_traffic(seen) - storage_share_of_traffic(baseline)) > least_shift) return true;
   const CpuRates none;
+  std::optional<Distances> distances;
   return std::ranges::any_of(seen.controllers, [&](const auto& entry) {
     const auto before = baseline.controllers.find(entry.first);
     return submitters_have_shifted(before == baseline.controllers.end() ? none : before->second.submitted,
-                                   entry.second.submitted, seen.seconds, processors);
+                                   entry.second.submitted, seen.seconds, processors, distances);
   });
 }
 

@@ -5,8 +5,9 @@
 
 namespace nvmebalance {
 
-// Whether `seen`, which may hold only a few requests, is too unlike `baseline` to be chance: a load has begun or has
-// changed nodes, or the NICs carry another mix. A load that has stopped does not count, since nothing moves for that.
+// Whether `seen`, which may hold only a few requests, is too unlike `baseline` to be chance: a load has begun, has
+// changed nodes or has left its cluster or L3, or the NICs carry another mix. A load that has stopped does not count,
+// since nothing moves for that.
 [[nodiscard]] bool load_has_shifted(const Activity& baseline, const Activity& seen, const Processors& processors);
 
 }  // namespace nvmebalance

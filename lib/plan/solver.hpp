@@ -7,11 +7,17 @@
 
 namespace nvmebalance {
 
-// Where each task should run: its `at`, or one of its candidates.
+struct Place {
+  CpuSet cpus;            // the task's `at`, or one of its candidates
+  bool relieves = false;  // it moves for the sake of a saturated CPU
+};
+
+// Where each task should run, given how busy `activity` found the CPUs.
 //
-// Busy tasks take turns to move to their cheapest CPU, until none gains clearly. This ends, because each move lowers
-// one total: all distances, plus the congestion between each pair of tasks. Idle tasks cost nothing, and then even out
-// the number of tasks on each CPU.
-[[nodiscard]] std::vector<CpuSet> place(std::span<const Task> tasks, const Distances& distances);
+// Saturated CPUs are relieved first. Then busy tasks take turns to move to their cheapest CPU that has room, until none
+// gains clearly. This ends, because each move lowers one total: all distances, plus the congestion between each pair of
+// tasks. Idle tasks cost nothing, and then even out the number of tasks on each CPU.
+[[nodiscard]] std::vector<Place> place(std::span<const Task> tasks, const Distances& distances,
+                                       const Activity& activity);
 
 }  // namespace nvmebalance

@@ -17,6 +17,9 @@ struct PlacementRequest {
   DesiredState::Views served;
 };
 
+// Keeps a request's work on the CPUs of the services or virtual machines that submit it, if it may go there.
+void keep_to_units(PlacementRequest& request, const CpuSet& unit_cpus);
+
 // The stages of a plan, in their order. Each sees the values that those before it have put in the DesiredState.
 
 // PCIe vectors and their threads.
@@ -30,14 +33,16 @@ void place_requests(const PlanContext& context, std::vector<PlacementRequest> re
 void plan_network(const PlanContext& context, DesiredState& desired, std::vector<Advice>& advice);
 // The settings that all TCP workers share: the unbound workqueue, or cpu_affinity_list.
 void plan_shared_workers(const PlanContext& context, DesiredState& desired);
-// rq_affinity, for requests that are still handled on another node than their submitter's.
+// rq_affinity, for requests that are still handled on another node or L3 than their submitter's.
 void plan_completions(const PlanContext& context, DesiredState& desired);
 // The list of IRQs that irqbalance must leave alone.
 void plan_bans(const PlanContext& context, DesiredState& desired, std::vector<Advice>& advice);
 
+// Whether a disk of the controller has an rq_affinity of 0 that we could raise.
+[[nodiscard]] bool may_send_completions_home(const DesiredState& desired, const ControllerView& view);
 // Where a TCP queue's worker should run: beside its submitters, or where the strategy says. Empty if anywhere.
 [[nodiscard]] CpuRates worker_goal(const PlanContext& context, const ControllerView& view, const QueueLoad& load);
-// Whether a notable share of the controller's workers is on another node than that goal.
-[[nodiscard]] bool has_remote_worker(const Positions& positions, const ControllerView& view);
+// Whether a notable share of the controller's workers is in another domain than that goal.
+[[nodiscard]] bool has_remote_worker(const Positions& positions, const ControllerView& view, Level level = Level::Node);
 
 }  // namespace nvmebalance

@@ -103,4 +103,14 @@ void group_cpus_from_files(DeviceFiles& files, Processors& processors) {
   }
 }
 
+void group_clusters(DeviceFiles& files, Processors& processors) {
+  for (const auto& [id, cpu] : processors.cpus) {
+    if (cpu.cluster) continue;
+    const std::string directory = fmt::format("/sys/devices/system/cpu/cpu{}/topology", number(id));
+    const CpuSet members = first_set_among(files, directory, {"cluster_cpus", "cluster_cpus_list"});
+    if (members.empty()) return;  // a kernel has these files for every CPU or for none
+    name_group(processors, &Cpu::cluster, members);
+  }
+}
+
 }  // namespace nvmebalance::reading

@@ -11,5 +11,7 @@ namespace nvmebalance::reading {
 
 // This serves --root, because hwloc can neither read an archive in memory nor be confined to a directory.
 void group_cpus_from_files(DeviceFiles& files, Processors& processors);
+// hwloc has no type for clusters, so they always come from the files.
+void group_clusters(DeviceFiles& files, Processors& processors);
 
 }  // namespace nvmebalance::reading

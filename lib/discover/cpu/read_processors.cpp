@@ -115,6 +115,7 @@ void group_cpus(DeviceFiles& files, const ReadOptions& options, Processors& proc
   for (const CpuId cpu : processors.online) processors.cpus[cpu] = {};
   const bool ask_hwloc = files.root().is_live() && !options.topology_from_files && !environment_steers_hwloc();
   if (!ask_hwloc || !group_cpus_with_hwloc(processors)) group_cpus_from_files(files, processors);
+  group_clusters(files, processors);
 }
 
 }  // namespace

@@ -1,15 +1,19 @@
 #pragma once
 
+#include <set>
+#include <string>
 #include <vector>
 
+#include "plan/overload.hpp"
 #include "plan/positions.hpp"
 
 namespace nvmebalance {
 
 // What only an operator can do.
 struct AdviceList {
-  std::vector<Advice> remedies;  // the placement stays wrong without them
-  std::vector<Advice> remarks;   // other possible causes of slow I/O, which do not affect the verdict
+  std::vector<Advice> remedies;    // the placement stays wrong without them
+  std::vector<Advice> remarks;     // other possible causes of slow I/O, which do not affect the verdict
+  std::set<std::string> at_fault;  // the controllers that a remedy for the whole host is about
 };
 
 // Below this, the locality that a plan leaves calls for a remedy.
@@ -18,6 +22,11 @@ constexpr double good_locality = 0.85;
 // For any transport: the policy, other people's tuning, and who submits from where.
 void advise_on_use(const PlanContext& context, const DesiredState& desired, const ControllerView& view,
                    const Locality& planned, AdviceList& advice_list);
+// Work that stays in another L3 or cluster than its submitters, or outside the CPUs of their unit.
+void advise_on_domains(const Positions& planned, const ControllerView& view, const ControllerPlan& plan,
+                       AdviceList& advice_list);
+// The overload that the plan leaves.
+void advise_on_overload(const PlanContext& context, const Overload& overload, AdviceList& advice_list);
 // What shows only across several TCP controllers.
 void advise_on_fabric(const PlanContext& context, const DesiredState& desired, AdviceList& advice_list);
 

@@ -113,15 +113,21 @@ void WorkerFinisher::advise(const PlanContext& context, const DesiredState& desi
   }
 
   CpuSet disallowed;
+  double intruding = 0;  // requests a second
   for (const QueueLoad& load : view.queues) {
-    if (load.is_busy()) disallowed |= cpus_of(positions.handler(view, load)) - view.allowed;
+    if (!load.is_busy()) continue;
+    const CpuRates worker = positions.handler(view, load);
+    disallowed |= cpus_of(worker) - view.allowed;
+    // A queue that only such CPUs submit to is their own affair, as long as its worker stays on them.
+    const bool is_theirs = !load.cpus.intersects(view.allowed);
+    intruding += load.rate * share_outside(worker, is_theirs ? view.allowed | load.cpus : view.allowed);
   }
   if (disallowed.empty()) return;
-  advice_list.remarks.push_back(
-      {view.controller->name, "worker-on-barred-cpu",
-       fmt::format("Its worker runs on CPUs {}, which are not allowed for it: {}.", disallowed.list(),
-                   context.snapshot.tcp_workers.unbound ? "all NVMe-TCP controllers share one mask"
-                                                        : "the kernel binds it there")});
+  (intruding >= least_busy_rate ? advice_list.remedies : advice_list.remarks)
+      .push_back({view.controller->name, "worker-on-barred-cpu",
+                  fmt::format("Its worker runs on CPUs {}, which are not allowed for it: {}.", disallowed.list(),
+                              context.snapshot.tcp_workers.unbound ? "all NVMe-TCP controllers share one mask"
+                                                                   : "the kernel binds it there")});
 }
 
 }  // namespace nvmebalance

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "plan/locality.hpp"
+#include "plan/stages.hpp"
 #include "plan/summary.hpp"
 
 namespace nvmebalance {
@@ -15,15 +16,13 @@ bool queue_depends_on_load(const PlanContext& context, const DesiredState& desir
   const Positions planned{context, desired, When::Planned};
   const CpuSet involved = load.cpus | planned.of(vector);
   if (spans_nodes(context.processors, involved)) return true;
+  if (context.distances.spans(Level::Cache, involved) && may_send_completions_home(desired, view)) return true;
   if (view.strategy == Strategy::Spread) return false;
   if (vector.thread && desired.held(*vector.thread)) return true;
-
-  const auto is_on_the_same_core = [&](CpuId cpu) {
-    return context.distances.between(involved.front(), cpu) <= Distances::same_core;
-  };
-  if (std::ranges::all_of(involved, is_on_the_same_core) || !desired.may_change(vector.affinity)) return false;
-  // A vector that is probably managed is moved only across nodes, and this queue lies in one.
-  return !desired.is_managed(vector).value_or(planned.cpus(vector.affinity) == load.cpus);
+  // A move between the threads of one core gains too little to be worth watching for.
+  if (!context.distances.spans(Level::Core, involved)) return false;
+  if (desired.is_managed(vector) == true) return desired.may_change(vector.thread);
+  return desired.may_change(vector.affinity) && !vector.foreign_sharers && !view.controller->behind_vmd;
 }
 
 }  // namespace
@@ -63,6 +62,11 @@ CpuRates InterruptFinisher::handler(const Positions& positions, const Controller
 
 Locality InterruptFinisher::locality(const Positions& positions, const ControllerView& view) const {
   return handler_locality(positions, view, Part::Interrupt);
+}
+
+std::string_view InterruptFinisher::how_to_spread(const Snapshot& /*snapshot*/) const {
+  return "A drive with more queues spreads its interrupts over more CPUs: lower nvme.write_queues and nvme.poll_queues "
+         "if they are set.";
 }
 
 QueuePlan InterruptFinisher::summarise(const PlanContext& context, const DesiredState& desired,

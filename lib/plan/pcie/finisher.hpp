@@ -18,6 +18,7 @@ class InterruptFinisher final : public Finisher {
   [[nodiscard]] Locality locality(const Positions& positions, const ControllerView& view) const override;
   [[nodiscard]] QueuePlan summarise(const PlanContext& context, const DesiredState& desired, const ControllerView& view,
                                     const QueueLoad& load) const override;
+  [[nodiscard]] std::string_view how_to_spread(const Snapshot& snapshot) const override;
   void advise(const PlanContext& context, const DesiredState& desired, const ControllerView& view,
               const Locality& planned, AdviceList& advice_list) const override;
 };

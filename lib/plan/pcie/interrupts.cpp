@@ -11,8 +11,10 @@ struct VectorLoad {
   const Vector* vector = nullptr;
   bool serves_io = false;
   CpuSet cpus;
-  double rate = 0;
-  CpuRates submitted;
+  double rate = 0, work = 0;
+  CpuRates submitted, handled;
+  bool submitters_are_guessed = false;
+  CpuSet unit_cpus;  // empty unless the submitters of all its busy queues are confined
 };
 
 std::map<IrqId, VectorLoad> vector_loads(const ControllerView& view) {
@@ -24,7 +26,12 @@ std::map<IrqId, VectorLoad> vector_loads(const ControllerView& view) {
     load.serves_io |= !queue.queue->cpus.empty();
     load.cpus |= queue.cpus;
     if (!queue.is_busy() || view.strategy == Strategy::Spread) continue;
+    const bool is_confined = !queue.unit_cpus.empty() && (load.rate <= 0 || !load.unit_cpus.empty());
+    load.unit_cpus = is_confined ? load.unit_cpus | queue.unit_cpus : CpuSet{};
     load.rate += queue.rate;
+    load.work += queue.work;
+    load.submitters_are_guessed = queue.submitters_are_guessed;
+    add(load.handled, queue.handled);
     add(load.submitted, queue.submitted);
   }
   return loads;
@@ -58,11 +65,12 @@ class InterruptPlanner {
     const CpuSet permitted = permitted_cpus(load);
     Task& task = request.task;
     task.candidates = (prefers_home(load, mask) ? narrowed(permitted, home_) : permitted) - full_;
-    task.freedom = is_probably_managed(load, mask) ? Task::Freedom::AcrossNodes : Task::Freedom::Free;
+    task.freedom = is_probably_managed(load, mask) ? Task::Freedom::ForHarm : Task::Freedom::Free;
     if (const auto reason = reason_to_displace(load, mask, task.at, permitted)) {
       task.freedom = Task::Freedom::Displaced;
       request.reason = *reason;
     }
+    follow_units(request, load);
     return request;
   }
 
@@ -77,8 +85,9 @@ class InterruptPlanner {
       request.task.freedom = Task::Freedom::Displaced;
       request.reason = Reason::CpuNotAllowed;
     } else if (load.rate > 0) {
-      request.task.freedom = is_held ? Task::Freedom::Free : Task::Freedom::AcrossNodes;
+      request.task.freedom = is_held ? Task::Freedom::Free : Task::Freedom::ForHarm;
     }
+    follow_units(request, load);
     return request;
   }
 
@@ -93,9 +102,20 @@ class InterruptPlanner {
  private:
   [[nodiscard]] PlacementRequest fixed(const VectorLoad& load, const std::optional<SettingId>& setting,
                                        CpuSet at) const {
-    return {.task = {.at = std::move(at), .rate = load.rate, .submitted = load.submitted},
+    // Where the kernel does not say which CPU of the mask it uses, the interrupts do.
+    if (at.size() > 1 && main_cpus(load.handled).size() == 1) at = narrowed(at, main_cpus(load.handled));
+    return {.task = {.at = std::move(at),
+                     .rate = load.rate,
+                     .submitted = load.submitted,
+                     .submitters_are_guessed = load.submitters_are_guessed,
+                     .work = load.work,
+                     .handled = load.handled},
             .setting = setting,
             .served = {&view_}};
+  }
+
+  void follow_units(PlacementRequest& request, const VectorLoad& load) const {
+    if (view_.strategy == Strategy::Submitters) keep_to_units(request, load.unit_cpus);
   }
 
   // The CPUs on which the vector may go: those of its queue, and the nearest allowed ones for any submitter whose own
@@ -116,7 +136,7 @@ class InterruptPlanner {
   }
 
   // Some kernels do not show whether a vector is managed. One whose mask is exactly its queue's CPUs nearly always is,
-  // so a write is worth trying only if it is on the wrong node.
+  // so a write is worth trying only if it does harm where it is.
   [[nodiscard]] bool is_probably_managed(const VectorLoad& load, const CpuSet& mask) const {
     return !desired_.is_managed(*load.vector) && mask == load.cpus && view_.strategy != Strategy::Spread;
   }
@@ -133,7 +153,10 @@ class InterruptPlanner {
     const JournalEntry* held = desired_.held(*load.vector->affinity);
     if (!held || load.rate > 0 || mask.size() != 1 || !allowed_.covers(mask)) return false;
     if (view_.strategy == Strategy::Device) return home_.empty() && held->reason == name_of(Reason::DeviceNode);
-    return view_.strategy == Strategy::Submitters && held->reason == name_of(Reason::FollowSubmitters) &&
+    const bool was_for_a_load = held->reason == name_of(Reason::FollowSubmitters) ||
+                                held->reason == name_of(Reason::Overloaded) ||
+                                held->reason == name_of(Reason::OutsideUnit);
+    return view_.strategy == Strategy::Submitters && was_for_a_load &&
            (load.cpus.covers(mask) || context_.nearest(allowed_, load.cpus - allowed_).covers(mask));
   }
 

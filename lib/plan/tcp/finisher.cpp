@@ -3,10 +3,18 @@
 #include <algorithm>
 
 #include "plan/locality.hpp"
+#include "plan/stages.hpp"
 #include "plan/summary.hpp"
 #include "plan/tcp/path.hpp"
 
 namespace nvmebalance {
+
+// The worker runs the TCP stack for each request, and copies its data.
+double WorkerFinisher::seconds_per_request(double wire_bytes) const {
+  constexpr double for_the_request = 6e-6;
+  constexpr double for_each_byte = 0.25e-9;
+  return for_the_request + for_each_byte * wire_bytes;
+}
 
 CpuSet WorkerFinisher::cpu_limit(const Snapshot& snapshot) const {
   const TcpWorkers& workers = snapshot.tcp_workers;
@@ -22,9 +30,14 @@ std::vector<std::optional<SettingId>> WorkerFinisher::settings(const PlanContext
   return ids;
 }
 
-bool WorkerFinisher::depends_on_load(const PlanContext& context, const DesiredState& /*desired*/,
-                                     const ControllerView& /*view*/) const {
-  return spans_nodes(context.processors, context.processors.online) || context.policy.irreversible;
+bool WorkerFinisher::depends_on_load(const PlanContext& context, const DesiredState& desired,
+                                     const ControllerView& view) const {
+  if (spans_nodes(context.processors, context.processors.online)) return true;
+  const auto has_io_cpu = [&](const Queue& queue) { return desired.may_change(queue.io_cpu); };
+  if (context.policy.irreversible && std::ranges::any_of(view.controller->queues, has_io_cpu)) return true;
+  if (desired.may_change(context.snapshot.tcp_workers.cpus) && view.allowed.size() > 1) return true;
+  const bool may_steer = context.policy.network != NetworkUse::Off && context.snapshot.rfs_table;
+  return context.distances.has(Level::Cache) && (may_steer || may_send_completions_home(desired, view));
 }
 
 CpuRates WorkerFinisher::handler(const Positions& positions, const ControllerView& view, const QueueLoad& load) const {
@@ -33,12 +46,22 @@ CpuRates WorkerFinisher::handler(const Positions& positions, const ControllerVie
 
 Locality WorkerFinisher::locality(const Positions& positions, const ControllerView& view) const {
   Locality locality = handler_locality(positions, view, Part::Worker);
-  const auto received = local_share(positions.context, view,
-                                    [&](const QueueLoad& load) { return receive_position(positions, view, load); });
+  const auto receiver = [&](const QueueLoad& load) { return receive_position(positions, view, load); };
+  const auto received = local_share(positions.context, view, receiver);
   locality.parts[Part::Receive] = received;
   // An empty optional orders first, so the lower of the two is unknown if either is. Nothing is lower than 0, though.
   if (locality.overall != 0.0) locality.overall = std::min(locality.overall, received);
+  if (locality.cache != 0.0)
+    locality.cache = std::min(locality.cache, cache_share(positions.context, view, receiver, received));
   return locality;
+}
+
+std::string_view WorkerFinisher::how_to_spread(const Snapshot& snapshot) const {
+  if (snapshot.tcp_workers.can_be_unbound && !snapshot.tcp_workers.unbound) {
+    return "With more I/O queues (--nr-io-queues), or with nvme_tcp loaded with wq_unbound=Y, the workers use more "
+           "CPUs.";
+  }
+  return "With more I/O queues (--nr-io-queues), the workers use more CPUs.";
 }
 
 QueuePlan WorkerFinisher::summarise(const PlanContext& context, const DesiredState& desired, const ControllerView& view,

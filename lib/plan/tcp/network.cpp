@@ -32,6 +32,7 @@ class NicPlanner {
         allowed_{context.allowed_in_common(users_)} {
     const Positions now{context, desired, When::Now};
     const Positions planned{context, desired, When::Planned};
+    DesiredState::Views in_other_cache;
     for (const ControllerView* user : users_) {
       const auto goal = [&](const QueueLoad& load) {
         // An unbound worker follows the receive path, so that goes where the worker should be. A bound worker cannot
@@ -49,13 +50,25 @@ class NicPlanner {
         is_remote |= needs_no_load && overlap(context.shares(where), context.shares(receiver(load))) < one_node_share;
       }
       if (is_remote) remote_.push_back(user);
+      // Which L3 a flow arrives in is a matter of its hash, so only a measurement tells.
+      const auto is_measured = [](const QueueLoad& load) { return !load.received.empty(); };
+      if (!is_remote && std::ranges::any_of(user->queues, is_measured) &&
+          shortfall(context, *user, goal, receiver, Level::Cache) > notable_shortfall) {
+        in_other_cache.push_back(user);
+      }
       excluded_ |= context.policy.exclude_cpus;
       if (user->rule && user->rule->cpus) excluded_ |= context.processors.online - *user->rule->cpus;
     }
     excluded_ = excluded_ - allowed_;
+    // Only RFS can bring a flow into an L3. The other levers would put all of the NIC's traffic on those few CPUs.
+    if (in_other_cache.empty() || !can_steer_flows()) return;
+    place_ = remote_.empty() ? "in another L3 cache" : "on another node or in another L3 cache";
+    remote_.insert(remote_.end(), in_other_cache.begin(), in_other_cache.end());
   }
 
   [[nodiscard]] const DesiredState::Views& remote() const { return remote_; }
+  // Where their receive path is, in words.
+  [[nodiscard]] std::string_view place() const { return place_; }
 
   [[nodiscard]] bool is_tuned_by_others() const {
     const auto is_theirs = [&](const std::optional<SettingId>& id, bool in_use) {
@@ -230,6 +243,7 @@ class NicPlanner {
   DesiredState::Views remote_;  // the controllers whose receive path is away from its goal
   CpuRates goal_;               // where the receive path should run, for all controllers together
   bool goal_is_allowed_ = true;
+  std::string_view place_ = "on another node";
 };
 
 void advise_on(const NicPlanner& planner, AdviceId id, const std::string& text, std::vector<Advice>& advice) {
@@ -249,32 +263,32 @@ void plan_nic(const PlanContext& context, const Nic& nic, DesiredState& desired,
   NicPlanner planner{context, desired, nic, std::move(users)};
   const std::string name = printable(nic.name);
   if (context.policy.network == NetworkUse::Off) {
-    return advise_on(planner, "network-off",
-                     fmt::format("The receive path of {} is on another node, and the policy says network: off.", name),
-                     advice);
+    return advise_on(
+        planner, "network-off",
+        fmt::format("The receive path of {} is {}, and the policy says network: off.", name, planner.place()), advice);
   }
   const NicUse traffic = context.policy.network == NetworkUse::Always ? NicUse::MostlyNvme : traffic_of(context, nic);
   if (traffic == NicUse::MostlyOther) {
     return advise_on(planner, "nic-shared",
-                     fmt::format("The receive path is on another node, but {} mostly carries other traffic, so it is "
+                     fmt::format("The receive path is {}, but {} mostly carries other traffic, so it is "
                                  "left alone. To steer it all the same, set network: always.",
-                                 name),
+                                 planner.place(), name),
                      advice);
   }
   if (planner.is_tuned_by_others()) {
     planner.keep();
     return advise_on(planner, "nic-tuned",
-                     fmt::format("The receive path is on another node, but somebody has set RPS or RFS on {}, so it is "
+                     fmt::format("The receive path is {}, but somebody has set RPS or RFS on {}, so it is "
                                  "left alone. To override that, set takeover: true.",
-                                 name),
+                                 planner.place(), name),
                      advice);
   }
   if (traffic == NicUse::MostlyNvme && planner.needs_steering()) return planner.steer();
   planner.keep();
   advise_on(planner, "nic-shared",
-            fmt::format("The receive path is on another node, but NVMe-TCP is not seen to be most of the traffic of "
+            fmt::format("The receive path is {}, but NVMe-TCP is not seen to be most of the traffic of "
                         "{}, so it is left alone. To steer it all the same, set network: always.",
-                        name),
+                        planner.place(), name),
             advice);
 }
 

@@ -1,6 +1,7 @@
 #include "plan/tcp/path.hpp"
 
 #include <algorithm>
+#include <map>
 #include <vector>
 
 namespace nvmebalance {
@@ -66,12 +67,19 @@ CpuRates predicted_worker(const Positions& positions, const ControllerView& view
   }
   // An unbound worker starts near the CPU that wakes it, which for a reply is the one that received it.
   const CpuSet mask = worker_mask(positions);
-  if (!spans_nodes(positions.context.processors, mask)) return evenly(mask);
+  const Distances& distances = positions.context.distances;
+  const std::string& scope = positions.value(positions.context.snapshot.tcp_workers.scope);
+  const bool is_by_cache = distances.has(Level::Cache) && scope != "numa" && scope != "system";
+  const Level level = is_by_cache ? Level::Cache : Level::Node;
+  if (!distances.spans(level, mask)) return evenly(mask);
+
+  std::map<DomainId, CpuSet> pods;
+  for (const CpuId cpu : mask) pods[distances.domain_of(level, cpu)].insert(cpu);
+  std::map<DomainId, double> wakers;
+  for (const auto& [cpu, rate] : arrival(positions, view, load.submitted))
+    wakers[distances.domain_of(level, cpu)] += rate;
   CpuRates runs;
-  for (const auto& [node, share] : positions.context.shares(arrival(positions, view, load.submitted))) {
-    const CpuSet pod = mask & positions.context.processors.online_cpus_of(node);
-    add(runs, evenly(pod.empty() ? mask : pod), share);
-  }
+  for (const auto& [domain, rate] : wakers) add(runs, evenly(pods.contains(domain) ? pods[domain] : mask), rate);
   return runs;
 }
 
