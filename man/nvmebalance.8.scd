@@ -264,6 +264,12 @@ For a change:
 *spread*
 	It leaves a crowded CPU.
 
+*overloaded*
+	It leaves a saturated CPU, or makes way for work that does.
+
+*outside-unit*
+	It goes to the CPUs of the service or virtual machine that submits.
+
 *device-node*
 	It goes to the controller's node.
 
@@ -351,6 +357,15 @@ For a queue that stays:
 
 *reconnect*
 	A new worker CPU takes effect only when the controller connects.
+
+*cpu-overloaded*
+	Saturated CPUs finish I/O while others have room, and we cannot move the work so that it helps.
+
+*other-cache*
+	A vector or worker that cannot move is in another L3 cache or cluster than its submitters.
+
+*outside-unit*
+	I/O finishes outside the CPUs of the service or virtual machine that submits it, and cannot be moved.
 
 *workers-piled*
 	Several controllers' workers share a saturated CPU.

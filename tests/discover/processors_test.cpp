@@ -21,6 +21,16 @@ TEST(Processors, HaveCoresCachesPackagesAndNodes) {
   EXPECT_EQ(processors.node_of(CpuId{2}), std::nullopt);
 }
 
+TEST(Processors, HaveClustersWhereTheKernelShowsThem) {
+  FakeHost host;
+  EXPECT_EQ(read_clean(host).processors.cpus.at(CpuId{3}).cluster, std::nullopt);
+  for (const auto& [cpu, mask] : {std::pair{"0", "03"}, {"2", "0c"}, {"4", "f0"}}) {
+    host.write(std::string{"/sys/devices/system/cpu/cpu"} + cpu + "/topology/cluster_cpus", mask);
+  }
+  EXPECT_EQ(read_clean(host).processors.cpus.at(CpuId{3}).cluster, CpuId{2});
+  EXPECT_EQ(read_clean(host).processors.cpus.at(CpuId{7}).cluster, CpuId{4});
+}
+
 TEST(Processors, NullBlankOrMissingIsolationIsNone) {
   for (const char* file : {"/sys/devices/system/cpu/isolated", "/sys/devices/system/cpu/nohz_full",
                            "/sys/fs/cgroup/cpuset.cpus.isolated"}) {

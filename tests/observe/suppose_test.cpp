@@ -14,9 +14,9 @@ TEST(Suppose, SharesEachCpuAmongTheControllersThatItIsNamedFor) {
   const auto activity = suppose({"1", "nvme2=4", "nvme2=5-7", "2"}).value();
   EXPECT_EQ(activity.source, ActivitySource::Supposed);
   EXPECT_EQ(activity.controllers.size(), 3);
-  EXPECT_EQ(activity.controllers.at("nvme0").submitted, rates({{1, 100'000}, {2, 100'000}}));
-  EXPECT_EQ(activity.controllers.at("nvme1").submitted, rates({{1, 100'000}, {2, 100'000}}));
-  EXPECT_EQ(activity.controllers.at("nvme2").submitted, rates({{4, 200'000}, {5, 200'000}}));
+  EXPECT_EQ(activity.controllers.at("nvme0").submitted, rates({{1, 200'000}, {2, 200'000}}));
+  EXPECT_EQ(activity.controllers.at("nvme1").submitted, rates({{1, 200'000}, {2, 200'000}}));
+  EXPECT_EQ(activity.controllers.at("nvme2").submitted, rates({{4, 400'000}, {5, 400'000}}));
 }
 
 TEST(Suppose, ReplacesSubmittersAndKeepsBytes) {
@@ -30,12 +30,17 @@ TEST(Suppose, ReplacesSubmittersAndKeepsBytes) {
 
   const auto& named = activity.controllers.at("nvme0");
   EXPECT_EQ(named.source, ActivitySource::Supposed);
-  EXPECT_EQ(named.submitted, rates({{3, 200'000}}));
+  EXPECT_EQ(named.submitted, rates({{3, 400'000}}));
   EXPECT_TRUE(named.queues.empty());
   EXPECT_TRUE(named.kernel_submitters.empty());
   EXPECT_EQ(named.wire_bytes, 70);
   EXPECT_EQ(activity.nic_bytes.at("eth0"), 80);
   EXPECT_EQ(activity.controllers.at("nvme1").submitted, busy.submitted);
+}
+
+TEST(Suppose, ForgetsHowBusyTheCpusWere) {
+  const auto activity = suppose({"1"}, {.cpu_busy = {{CpuId{0}, 1}}, .cpu_interrupts = {{CpuId{0}, 1}}}).value();
+  EXPECT_TRUE(activity.cpu_busy.empty() && activity.cpu_interrupts.empty());
 }
 
 TEST(Suppose, ChangesNothingWithoutAWish) {

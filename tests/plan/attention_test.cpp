@@ -13,7 +13,9 @@ TEST(Dependence, OnlyWhereAnotherLoadCouldChangeThePlan) {
     bool depends;
   } cases[] = {
       {"managed, a queue for each node", with_drive({.vectors = FakeVectors::Managed}), "", false},
-      {"probably managed", with_drive({}), "", false},
+      {"probably managed, so worth a try if its CPU is saturated", with_drive({}), "", true},
+      {"probably managed, one core each", with_drive({.queues = {{"0,2"}, {"1,3"}}}, siblings), "", false},
+      {"managed, with a thread", with_drive({.vectors = FakeVectors::Managed, .threaded = true}), "", true},
       {"managed, one queue", with_drive({.queues = {{"0-7"}}, .vectors = FakeVectors::Managed}), "", true},
       {"writable, several cores each", with_drive({.vectors = FakeVectors::Xen}), "", true},
       {"writable, one core each", with_drive({.queues = {{"0,2"}, {"1,3"}}, .vectors = FakeVectors::Xen}, siblings), "",
@@ -25,6 +27,49 @@ TEST(Dependence, OnlyWhereAnotherLoadCouldChangeThePlan) {
       {"TCP", with_tcp(FakeWorkqueue::Bound), "", true},
   };
   for (const auto& c : cases) EXPECT_EQ(Scene(c.host, c.policy).plan().depends_on_load, c.depends) << c.name;
+}
+
+TEST(Dependence, OnOneNodeOnlyWhereThereIsALever) {
+  const FakeMachine machine{.nodes = {{"0-7"}}};
+  const auto drive = [&](FakeVectors vectors, unsigned rq_affinity) {
+    return with_drive({.node = 0, .queues = {{"0-7"}}, .vectors = vectors, .rq_affinity = rq_affinity}, machine);
+  };
+  const struct {
+    const char* name;
+    FakeHost host;
+    const char* policy;
+    bool depends;
+  } cases[] = {
+      {"writable", drive(FakeVectors::Single, 1), "", true},
+      {"managed", drive(FakeVectors::Managed, 1), "", false},
+      {"managed, with completions to send home", drive(FakeVectors::Managed, 0), "", true},
+      {"unbound", with_tcp(FakeWorkqueue::Unbound, {}, {.node = 0}, machine), "network: off", true},
+      {"bound, with flows to steer", with_tcp(FakeWorkqueue::Bound, {}, {.node = 0}, machine), "", true},
+      {"bound", with_tcp(FakeWorkqueue::Bound, {}, {.node = 0}, machine), "network: off", false},
+  };
+  for (const auto& c : cases) {
+    Scene scene{c.host, c.policy};
+    scene.group(&Cpu::l3, 4);
+    EXPECT_EQ(scene.plan().depends_on_load, c.depends) << c.name;
+  }
+}
+
+TEST(Shift, BetweenCachesCountsOnlyForALoadThatKeptToOne) {
+  Scene scene{FakeHost{{.nodes = {{"0-15"}}}}};
+  scene.group(&Cpu::l3, 8);
+  scene.group(&Cpu::cluster, 4);
+  const auto shifts = [&](const char* before, const char* after, double rate) {
+    const auto activity = [&](const char* list, double seconds) {
+      return Activity{.controllers = {{"nvme0", {.submitted = evenly(cpus(list), rate)}}}, .seconds = seconds};
+    };
+    return load_has_shifted(activity(before, 0.5), activity(after, 0.1), scene.snapshot.processors);
+  };
+  EXPECT_TRUE(shifts("1", "9", 30));
+  EXPECT_TRUE(shifts("0-7", "8-15", 10'000));
+  EXPECT_TRUE(shifts("1", "5", 10'000));
+  EXPECT_FALSE(shifts("1", "2", 10'000));
+  EXPECT_FALSE(shifts("1,5", "2", 10'000));
+  EXPECT_FALSE(shifts("1,6,11", "14", 10'000));
 }
 
 TEST(Shift, IsToldFromChanceByAFewRequests) {

@@ -33,6 +33,24 @@ TEST(Interrupts, StayUnderALoadThatIsNearlyEven) {
   EXPECT_THAT(advice_ids(scene.plan()), ElementsAre("too-few-queues"));
 }
 
+TEST(Interrupts, JoinTwoThirdsOfAnUnpinnedLoad) {
+  for (const char* distances : {"21", "12"}) {
+    const FakeMachine machine{
+        .nodes = {{"0-15", true, std::string{"10 "} + distances}, {"16-31", true, distances + std::string{" 10"}}}};
+    for (const unsigned cache : {4, 16}) {
+      Scene scene{with_drive(
+          {.node = -1, .queues = {{.cpus = "0-31", .effective = "2"}}, .vectors = FakeVectors::Single}, machine)};
+      scene.group(&Cpu::l3, cache);
+      CpuRates rates = evenly(cpus("0-15"), 1000);
+      add(rates, evenly(cpus("16-31"), 2000));
+      scene.load("nvme0", rates);
+      EXPECT_THAT(targets(scene.apply(), SettingKind::IrqAffinity), ElementsAre(Within("16-31")))
+          << distances << ' ' << cache;
+      EXPECT_THAT(scene.plan().changes, IsEmpty());
+    }
+  }
+}
+
 TEST(Interrupts, WaitBesideALoadThatPauses) {
   FakeDrive drive = shared_vector();
   drive.node = 0;
@@ -97,7 +115,7 @@ TEST(Interrupts, SpillFromACongestedCpuButStayOnTheNode) {
   for (const char* name : {"nvme0", "nvme1", "nvme2", "nvme3"}) scene.load(name, "4-7", 400'000);
   const Plan plan = scene.plan();
   EXPECT_THAT(targets(plan, SettingKind::IrqAffinity), UnorderedElementsAre("4", "6", "7"));
-  EXPECT_EQ(plan.changes.at(0).reason, Reason::Spread);
+  EXPECT_EQ(plan.changes.at(0).reason, Reason::Overloaded);
 }
 
 TEST(Interrupts, GoToASubmitterFarFromTheDeviceAndSaySo) {
@@ -227,6 +245,22 @@ TEST(UnknownNode, IsNotZeroWhenNoNodeSubmitsMost) {
   Scene scene{with_drive(shared_vector())};
   scene.load("nvme0", "0-7");
   EXPECT_EQ(scene.plan().controllers[0].effective_node, std::nullopt);
+}
+
+TEST(HostVerdict, IsUnknownWhileAControllerThatCannotBeJudgedIsBusy) {
+  Scene scene{with_drive({.vectors = FakeVectors::Managed})};
+  scene.snapshot.controllers.push_back({.name = "nvme1", .transport = "rdma", .key = "nvme1"});
+  scene.load("nvme0", "");
+  scene.load("nvme1", "");
+  EXPECT_EQ(scene.plan().verdict, Verdict::Optimal);
+
+  scene.load("nvme1", "5");
+  EXPECT_EQ(scene.plan().controllers[0].verdict, Verdict::Optimal);
+  EXPECT_EQ(scene.plan().verdict, Verdict::Unknown);
+
+  // Without an observer, only its disks' statistics show the load.
+  scene.activity.controllers["nvme1"] = {.throughput = {.reads = {.requests = 5000}}};
+  EXPECT_EQ(scene.plan().verdict, Verdict::Unknown);
 }
 
 TEST(HostVerdict, IsUnknownIfControllersMayHaveGoneUnread) {

@@ -12,7 +12,7 @@ TEST(ManagedVectors, BesideTheirSubmittersAreOptimalWhetherOrNotTheKernelSaysThe
     FakeHost host;
     for (int count = 0; count < 4; ++count) host.add_drive({.vectors = vectors});
     Scene scene{host};
-    for (const char* name : {"nvme0", "nvme1", "nvme2"}) scene.load(name, "7", 500'000);
+    for (const char* name : {"nvme0", "nvme1", "nvme2"}) scene.load(name, "7", 100'000);
     EXPECT_THAT(scene.plan().changes, IsEmpty());
     EXPECT_EQ(scene.plan().verdict, Verdict::Optimal);
   }

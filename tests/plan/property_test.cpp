@@ -60,14 +60,15 @@ TEST(AnyPlan, LeavesNothingToChange) {
                    [](const Scene&, const Plan&, const Scene& after) { EXPECT_THAT(after.plan().changes, IsEmpty()); });
 }
 
-TEST(AnyPlan, HasNoMoveThatRaisesTheCostButForCorrections) {
+TEST(AnyPlan, HasNoMoveThatRaisesTheCostButForCorrectionsAndOverload) {
   for_random_plans(false, [](const Scene& before, const Plan& plan, const Scene& after) {
     const Distances distances{before.snapshot.processors};
     const double with_all = cost_of(after, distances);
     bool corrects = false;
     int checked = 0;
     for (const Change& change : plan.changes) {
-      if (change.reason == Reason::OutsideQueue || change.reason == Reason::CpuNotAllowed) {
+      if (change.reason == Reason::OutsideQueue || change.reason == Reason::CpuNotAllowed ||
+          change.reason == Reason::Overloaded) {
         corrects = true;
       } else if (change.reason == Reason::FollowSubmitters || ++checked <= 2) {
         Scene without = before;

@@ -67,6 +67,30 @@ struct Scene {
     }
   }
 
+  // Puts each run of `size` CPUs in one L3 or cluster.
+  void group(std::optional<CpuId> Cpu::* domain, unsigned size) {
+    for (auto& [id, cpu] : snapshot.processors.cpus) cpu.*domain = CpuId{number(id) / size * size};
+  }
+  // As /proc/stat would show these CPUs. Those that were never named are idle.
+  void busy(std::string_view list, double share) {
+    for (const CpuId cpu : snapshot.processors.online) activity.cpu_busy.try_emplace(cpu, 0);
+    for (const CpuId cpu : cpus(list)) activity.cpu_busy[cpu] = share;
+  }
+  // As the observer would see each vector and bound worker at work where it is now.
+  void see_handlers() {
+    for (const Controller& controller : snapshot.controllers) {
+      const auto seen = activity.controllers.find(controller.name);
+      if (seen == activity.controllers.end()) continue;
+      for (const Queue& queue : controller.queues) {
+        const auto its = seen->second.queues.find(queue.id);
+        if (its == seen->second.queues.end()) continue;
+        const CpuId cpu = queue.vector ? queue.vector->effective.front() : queue.worker.value();
+        its->second.handled = {{cpu, total(its->second.submitted)}};
+        if (queue.worker) its->second.received = its->second.handled;
+      }
+    }
+  }
+
   Plan plan() const { return make_plan(snapshot, activity, policy, history, now); }
 
   Plan apply() {
@@ -121,6 +145,12 @@ inline std::vector<std::string> targets(const Plan& plan, SettingKind kind) {
     if (change.setting.kind == kind) values.push_back(change.to);
   }
   return values;
+}
+
+inline CpuSet overloaded_cpus(const Plan& plan) {
+  CpuSet found;
+  for (const OverloadedCpu& entry : plan.overloaded) found.insert(entry.cpu);
+  return found;
 }
 
 inline std::vector<std::string> advice_ids(const Plan& plan) {

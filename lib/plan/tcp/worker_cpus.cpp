@@ -25,12 +25,10 @@ double value_on(const CpuRates& values, CpuId cpu) {
 
 }  // namespace
 
-WorkerCpusChooser::WorkerCpusChooser(const Positions& now, CpuSet held)
-    : context_{now.context}, held_{std::move(held)} {
-  // A mask that had to be widened for lack of room would only fill up again.
-  const TcpWorkers& workers = context_.snapshot.tcp_workers;
-  may_narrow_ = workers.unbound && workers.cpus && !context_.history.evictions.find(*workers.cpus, context_.now) &&
-                (context_.distances.has(Level::Cache) || context_.distances.has(Level::Cluster));
+WorkerCpusChooser::WorkerCpusChooser(const Positions& now, CpuSet held, bool may_narrow)
+    : context_{now.context},
+      held_{std::move(held)},
+      may_narrow_{may_narrow && (context_.distances.has(Level::Cache) || context_.distances.has(Level::Cluster))} {
   if (!may_narrow_) return;
   for (const ControllerView& view : context_.views_of(FinishedBy::TcpWorker)) {
     for (const QueueLoad& load : view.queues) {

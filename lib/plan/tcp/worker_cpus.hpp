@@ -14,8 +14,9 @@ struct WorkerCpus {
 // Chooses the narrowest domains that hold a queue's submitters and have room for its worker.
 class WorkerCpusChooser {
  public:
-  // `held` is the unbound workqueue's mask if we have set it, and empty otherwise.
-  WorkerCpusChooser(const Positions& now, CpuSet held);
+  // `held` is the unbound workqueue's mask if we have set it, and empty otherwise. Without `may_narrow`, the domains
+  // are nodes.
+  WorkerCpusChooser(const Positions& now, CpuSet held, bool may_narrow);
 
   [[nodiscard]] WorkerCpus choose(const ControllerView& view, const QueueLoad& load) const;
 
@@ -25,7 +26,7 @@ class WorkerCpusChooser {
 
   const PlanContext& context_;
   CpuSet held_;
-  bool may_narrow_ = false;
+  bool may_narrow_;
   CpuRates work_by_submitter_, work_by_worker_;  // of all TCP queues, in shares of a CPU
 };
 

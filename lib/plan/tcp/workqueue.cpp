@@ -48,10 +48,10 @@ CpuSet follow_submitters(const WorkerCpusChooser& chooser, const Positions& now,
   return cpus;
 }
 
-Demand demand_of(const PlanContext& context, const Positions& now) {
+Demand demand_of(const PlanContext& context, const Positions& now, bool may_narrow) {
   const Positions planned{context, now.desired, When::Planned};
   const auto& mask = context.snapshot.tcp_workers.cpus;
-  const WorkerCpusChooser chooser{now, mask && now.desired.held(*mask) ? worker_mask(now) : CpuSet{}};
+  const WorkerCpusChooser chooser{now, mask && now.desired.held(*mask) ? worker_mask(now) : CpuSet{}, may_narrow};
   Demand demand;
   DesiredState::Views sharers;
   for (const ControllerView& view : context.views_of(FinishedBy::TcpWorker)) {
@@ -106,18 +106,16 @@ void plan_workqueue(const PlanContext& context, const Demand& demand, const Posi
   // The mask narrows only while some worker is remote, so a controller that pauses does not lose its node.
   const bool shuts_out = desired.held(*workers.cpus) && !mask.covers(needed);
   const bool is_rewritten = (demand.is_unmet || shuts_out) && !needed.empty();
-  const bool widens_for_room = shuts_out && demand.lacks_room && demand.reason == Reason::FollowSubmitters;
-  const Reason reason = widens_for_room ? Reason::Overloaded : demand.reason;
   if (is_rewritten) {
-    desired.want(workers.cpus, needed.list(), reason, demand.views);
+    desired.want(workers.cpus, needed.list(), demand.reason, demand.views);
   } else if (!allowed.covers(mask)) {
     const CpuSet rest = mask.intersects(allowed) ? mask & allowed : context.nearest(allowed, mask);
     desired.want(workers.cpus, (rest | needed).list(), Reason::CpuNotAllowed, demand.all);
   }
   // A scope that we have set follows the mask, or it would keep the workers in one L3 of a wider mask.
   if (demand.is_unmet || (is_rewritten && workers.scope && desired.held(*workers.scope))) {
-    desired.want(workers.scope, scope_for(context, demand), reason, demand.views);
-    desired.want(workers.strict, "1", reason, demand.views);
+    desired.want(workers.scope, scope_for(context, demand), demand.reason, demand.views);
+    desired.want(workers.strict, "1", demand.reason, demand.views);
   }
 }
 
@@ -131,7 +129,14 @@ void plan_shared_workers(const PlanContext& context, DesiredState& desired) {
   }
 
   const Positions now{context, desired, When::Now};
-  const Demand demand = demand_of(context, now);
+  // A mask that had to be widened for lack of room would only fill up again, so it keeps to whole nodes for a while.
+  const bool may_narrow =
+      workers.unbound && workers.cpus && !context.history.evictions.find(*workers.cpus, context.now);
+  Demand demand = demand_of(context, now, may_narrow);
+  if (demand.lacks_room && desired.held(*workers.cpus)) {
+    demand = demand_of(context, now, false);
+    if (demand.reason == Reason::FollowSubmitters) demand.reason = Reason::Overloaded;
+  }
   if (demand.all.empty()) return;
   if (workers.unbound && workers.cpus) {
     plan_workqueue(context, demand, now, desired);
