@@ -123,7 +123,8 @@ bool Headroom::admits(std::size_t task, const CpuSet& from, CpuId to) const {
   if (moving.work + placement_.work_on(to) < slight_work && submits(task, to)) return true;
   // On a host that is busy all over, a CPU that is no fuller than the present one will do.
   return std::ranges::any_of(from, [&](CpuId cpu) {
-    return demand_on(to) <= demand_on(cpu) + slight_work && placement_.work_on(to) <= placement_.work_on(cpu);
+    const double left_behind = is_occupied(cpu) ? sample_of(cpu).busy : demand_on(cpu);
+    return demand_on(to) <= left_behind + slight_work && placement_.work_on(to) <= placement_.work_on(cpu);
   });
 }
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <optional>
 #include <vector>
 
 namespace nvmebalance {
@@ -11,8 +10,10 @@ namespace {
 // The shares of the busiest CPU's work that one step, and all steps together, must take off it.
 constexpr double least_step_gain = 0.005;
 constexpr double least_total_gain = 0.05;
-// A step looks at this many tasks of a CPU, and this many CPUs for a task, so that its cost is bounded.
+// These bound the cost of a step. The first is how many tasks of a CPU it looks at, and how many CPUs for a task.
 constexpr std::size_t search_width = 16;
+constexpr std::size_t most_moves_in_a_step = 6;
+constexpr int most_tries_in_a_step = 4000;
 
 class Leveller {
  public:
@@ -42,70 +43,83 @@ class Leveller {
  private:
   struct Move {
     std::size_t task;
-    CpuId to;
+    CpuId from, to;
   };
-  struct Step {
-    double peak;  // the most work that it leaves on a CPU that it touches
+  // The search for one step: moves that leave `top`, and every CPU that they add work to, below `limit`.
+  struct Search {
+    CpuId top{};
+    double limit = 0;
+    bool is_saturated = false;  // whether `top` is
+    int tries = 0;
     std::vector<Move> moves;
+    std::map<CpuId, std::vector<std::size_t>> tasks_on;  // these two save working out the same list again
+    std::map<std::size_t, std::vector<CpuId>> targets_of;
   };
 
   [[nodiscard]] CpuId busiest() const {
     return std::ranges::max(cpus_, {}, [&](CpuId cpu) { return placement_.work_on(cpu); });
   }
 
+  // Takes the step with the fewest moves, if there is any.
   bool take_step(CpuId top) {
-    is_saturated_ = headroom_.demand_on(top) >= saturated_share;
-    const double peak = placement_.work_on(top);
-    best_ = {(1 - least_step_gain) * peak, {}};
-    std::map<std::size_t, std::vector<CpuId>> targets;
-    for (const std::size_t task : lightest_on(top)) targets[task] = emptiest_for(task);
-
-    for (const auto& [task, cpus] : targets) {
-      const double work = tasks_[task].work;
-      for (const CpuId to : cpus) {
-        if (may_go(task, to, work)) consider(std::max(peak - work, placement_.work_on(to) + work), {{task, to}});
+    Search search{.top = top,
+                  .limit = (1 - least_step_gain) * placement_.work_on(top),
+                  .is_saturated = headroom_.demand_on(top) >= saturated_share};
+    for (std::size_t length = 1; length <= most_moves_in_a_step; ++length) {
+      if (!complete(search, length)) continue;
+      for (const Move& move : search.moves) {
+        origins_.try_emplace(move.task, move.from);
+        placement_.move(move.task, move.to);
       }
+      return true;
     }
-    if (best_.moves.empty()) {
-      for (const auto& [task, cpus] : targets) {
-        for (const CpuId to : cpus) consider_exchanges({task, to}, top, cpus);
-      }
-    }
-    for (const auto& [task, to] : best_.moves) {
-      origins_.try_emplace(task, placement_.place_of(task).front());
-      placement_.move(task, to);
-    }
-    return !best_.moves.empty();
+    return false;
   }
 
-  // The first move with each task that could make way for it, by going to `top` or to a third CPU.
-  void consider_exchanges(Move first, CpuId top, const std::vector<CpuId>& emptiest) {
-    const Task& task = tasks_[first.task];
-    const double left_on_top = placement_.work_on(top) - task.work;
-    for (const std::size_t other : lightest_on(first.to)) {
-      const double work = tasks_[other].work;
-      const double on_target = placement_.work_on(first.to) + task.work - work;
-      if (on_target >= best_.peak || !may_go(first.task, first.to, task.work - work)) continue;
-      if (tasks_[other].candidates.contains(top) && may_go(other, top, work - task.work)) {
-        consider(std::max(on_target, left_on_top + work), {first, {other, top}});
-      }
-      for (const CpuId third : tasks_[other].candidates == task.candidates ? emptiest : emptiest_for(other)) {
-        if (third == top || third == first.to || !may_go(other, third, work)) continue;
-        consider(std::max({on_target, left_on_top, placement_.work_on(third) + work}), {first, {other, third}});
-        break;
-      }
+  [[nodiscard]] double added_to(CpuId cpu, const Search& search) const {
+    double added = 0;
+    for (const Move& move : search.moves) {
+      if (move.to == cpu) added += tasks_[move.task].work;
+      if (move.from == cpu) added -= tasks_[move.task].work;
     }
+    return added;
   }
 
-  void consider(double peak, std::initializer_list<Move> moves) {
-    if (peak < best_.peak) best_ = {peak, moves};
+  // Only for a saturated CPU's sake may another be filled.
+  [[nodiscard]] bool is_too_full(CpuId cpu, const Search& search) const {
+    const double added = added_to(cpu, search);
+    return placement_.work_on(cpu) + added >= search.limit ||
+           (!search.is_saturated && added > 0 && headroom_.demand_on(cpu) + added >= saturated_share);
   }
 
-  // Only a saturated CPU is worth filling another, or giving up nearness. `added` is the work that `to` gains.
-  bool may_go(std::size_t task, CpuId to, double added) {
-    if (headroom_.belongs_to_others(task, to)) return false;
-    return is_saturated_ || ((added <= 0 || headroom_.demand_on(to) + added < saturated_share) &&
-                             !placement_.is_clearly_nearer(task, to, placement_.place_of(task).front()));
+  // Adds moves, up to `length` in all, until no CPU is too full. If that fails, the moves are left as they were.
+  bool complete(Search& search, std::size_t length) {
+    const auto filled =
+        std::ranges::find_if(search.moves, [&](const Move& move) { return is_too_full(move.to, search); });
+    if (filled == search.moves.end() && !is_too_full(search.top, search)) return true;
+    if (search.moves.size() == length) return false;
+
+    const CpuId from = filled == search.moves.end() ? search.top : filled->to;
+    if (!search.tasks_on.contains(from)) search.tasks_on[from] = lightest_on(from);
+    for (const std::size_t task : search.tasks_on[from]) {
+      if (std::ranges::count(search.moves, task, &Move::task) > 0) continue;
+      if (!search.targets_of.contains(task)) search.targets_of[task] = targets_for(task, search);
+      if (complete_with(search, length, task, from)) return true;
+    }
+    return false;
+  }
+
+  bool complete_with(Search& search, std::size_t length, std::size_t task, CpuId from) {
+    const bool is_last = search.moves.size() + 1 == length;
+    if (is_last && placement_.work_on(from) + added_to(from, search) - tasks_[task].work >= search.limit) return false;
+    for (const CpuId to : search.targets_of[task]) {
+      if (is_last && placement_.work_on(to) + added_to(to, search) + tasks_[task].work >= search.limit) continue;
+      if (++search.tries > most_tries_in_a_step) return false;
+      search.moves.push_back({task, from, to});
+      if (complete(search, length)) return true;
+      search.moves.pop_back();
+    }
+    return false;
   }
 
   template <typename T>
@@ -123,9 +137,21 @@ class Leveller {
     return least(std::move(movable), [&](std::size_t task) { return tasks_[task].work; });
   }
 
-  [[nodiscard]] std::vector<CpuId> emptiest_for(std::size_t task) const {
-    const CpuSet others = tasks_[task].candidates - placement_.place_of(task);
-    return least(std::vector<CpuId>{others.begin(), others.end()}, [&](CpuId cpu) { return placement_.work_on(cpu); });
+  // The emptiest candidates, and the CPU that the step makes room on. Only saturation is worth giving up nearness.
+  std::vector<CpuId> targets_for(std::size_t task, const Search& search) {
+    const CpuId from = placement_.place_of(task).front();
+    const CpuSet others = tasks_[task].candidates - CpuSet{from, search.top};
+    std::vector<CpuId> targets;
+    std::ranges::copy_if(others, std::back_inserter(targets),
+                         [&](CpuId to) { return !headroom_.belongs_to_others(task, to); });
+    targets = least(std::move(targets), [&](CpuId cpu) { return placement_.work_on(cpu); });
+    if (from != search.top && tasks_[task].candidates.contains(search.top) &&
+        !headroom_.belongs_to_others(task, search.top)) {
+      targets.push_back(search.top);
+    }
+    if (!search.is_saturated)
+      std::erase_if(targets, [&](CpuId to) { return placement_.is_clearly_nearer(task, to, from); });
+    return targets;
   }
 
   std::span<const Task> tasks_;
@@ -133,8 +159,6 @@ class Leveller {
   const Headroom& headroom_;
   std::vector<CpuId> cpus_;               // all that have work or could get some
   std::map<std::size_t, CpuId> origins_;  // of the tasks that have moved
-  Step best_{};                           // of the step that is being sought
-  bool is_saturated_ = false;             // whether that step's CPU is
 };
 
 }  // namespace

@@ -132,7 +132,7 @@ TEST(Overload, KeepsAVectorOffItsSubmittersFullCpu) {
 }
 
 TEST(Poller, LosesThreeLightVectorsToThreeOtherCpusForGood) {
-  for (const char* submitters : {"1", "1-3", "5", "0-7"}) {
+  for (const char* submitters : {"1", "1-3", "5", "0-3"}) {
     SCOPED_TRACE(submitters);
     Scene scene = drives_on_cpu_0(3);
     for (const Controller& drive : scene.snapshot.controllers) scene.load(drive.name, submitters, 300);

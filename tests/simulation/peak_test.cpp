@@ -42,23 +42,25 @@ double peak_of(const CpuRates& work) {
   return std::ranges::max_element(work, {}, &CpuRates::value_type::second)->second;
 }
 
-// Plans with the CPUs measured or not, and checks that a second plan moves nothing.
+// Plans with the CPUs measured or not, and checks that planning on the result moves nothing.
 double planned_peak(std::vector<Task> tasks, const Processors& processors, bool is_measured) {
   const Distances distances{processors};
   CpuRates work;
-  for (const Task& task : tasks) work[task.at.front()] += task.work;
-  for (const bool is_second : {false, true}) {
-    Activity activity;
-    for (const CpuId cpu : is_measured ? processors.online : CpuSet{})
-      activity.cpu_busy[cpu] = std::min(0.2 + work[cpu], 1.0);
-    const std::vector<Place> places = place(tasks, distances, activity);
-    work.clear();
-    for (std::size_t index = 0; index < tasks.size(); ++index) {
-      EXPECT_TRUE(!is_second || places[index].cpus == tasks[index].at) << "task " << index << " moves again";
-      tasks[index].at = places[index].cpus;
-      work[tasks[index].at.front()] += tasks[index].work;
-    }
+  for (Task& task : tasks) {
+    task.handled = evenly(task.at, task.rate);
+    work[task.at.front()] += task.work;
   }
+  Activity activity;
+  for (const CpuId cpu : is_measured ? processors.online : CpuSet{})
+    activity.cpu_busy[cpu] = std::min(0.2 + work[cpu], 1.0);
+
+  work.clear();
+  const std::vector<Place> places = place(tasks, distances, activity);
+  for (std::size_t index = 0; index < tasks.size(); ++index) {
+    tasks[index].at = places[index].cpus;
+    work[tasks[index].at.front()] += tasks[index].work;
+  }
+  EXPECT_TRUE(std::ranges::equal(place(tasks, distances, activity), places, {}, &Place::cpus, &Place::cpus));
   return peak_of(work);
 }
 
