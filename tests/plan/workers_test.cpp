@@ -59,6 +59,19 @@ TEST(UnboundWorkers, AreNotDrawnAwayByAMinority) {
   EXPECT_THAT(scene.plan().changes, IsEmpty());
 }
 
+TEST(UnboundWorkers, JoinTwoThirdsOfAnUnpinnedLoadAndIgnoreNoiseInTheRest) {
+  Scene scene{with_tcp(FakeWorkqueue::Unbound)};
+  const auto load_with_share_on_node_0 = [&](double share) {
+    CpuRates rates = evenly(cpus("0-3"), 3000 * share);
+    add(rates, evenly(cpus("4-7"), 3000 * (1 - share)));
+    scene.load("nvme0", rates);
+  };
+  load_with_share_on_node_0(1.0 / 3);
+  EXPECT_THAT(targets(scene.apply(), SettingKind::WorkqueueCpus), ElementsAre("4-7"));
+  load_with_share_on_node_0(0.38);
+  EXPECT_THAT(scene.plan().changes, IsEmpty());
+}
+
 TEST(UnboundWorkers, ThatTheHostsMaskKeepsAwayCauseNoWrite) {
   Scene scene{with_tcp(FakeWorkqueue::Unbound)};
   scene.snapshot.tcp_workers.host_limit = cpus("0-3");

@@ -48,15 +48,16 @@ std::map<SettingId, std::string> values_of(const Snapshot& snapshot) {
 }
 
 // Within `time` all of the controller's work is on its submitters' node, and it stays for 5 min without a write.
+// The exception is when irqbalance piles another drive's vector on top of it.
 void expect_to_settle(Simulator& simulator, const Statistics& statistics, Duration time) {
   EXPECT_FALSE(simulator.is_local(0));
   simulator.run(time);
-  const unsigned writes = statistics.writes;
+  const unsigned writes = statistics.writes - statistics.escapes;
   for (int check = 0; check < 30; ++check) {
     ASSERT_TRUE(simulator.is_local(0)) << "after " << 10 * check << " s more";
     simulator.run(10s);
   }
-  EXPECT_EQ(statistics.writes, writes);
+  EXPECT_EQ(statistics.writes - statistics.escapes, writes);
 }
 
 TEST(Simulation, AnUnboundWorkerAndItsNicFollowTheLoadAndGoBack) {

@@ -12,6 +12,7 @@ namespace nvmebalance {
 
 struct Statistics {
   unsigned writes = 0;
+  unsigned escapes = 0;  // those of them that took a vector off a CPU that another drive's vector was on
   unsigned harmful_moves = 0, harmful_undone = 0, harmless_moves = 0, harmless_undone = 0;  // of drives' vectors
   double seconds = 0, seconds_in_full_samples = 0, seconds_in_short_samples = 0;
   double seconds_that_could_gain = 0, seconds_gaining = 0;  // summed over the controllers
@@ -129,6 +130,8 @@ class Simulator {
     if (outcome.status != Outcome::Status::Written || change.setting.kind != SettingKind::IrqAffinity) return;
     Device& device =
         *std::ranges::find_if(devices_, [&](const Device& one) { return one.controller->name == change.controller; });
+    const auto shared_its_cpu = [&](const Device& other) { return cpus(change.from).contains(path_of(other).handler); };
+    if (change.reason == Reason::Overloaded && std::ranges::any_of(devices_, shared_its_cpu)) ++statistics_.escapes;
     if (change.reason != Reason::UndoHarm) {
       device.last_move = factor_of(device) / device.factor_before_pass;
       ++(*device.last_move >= 1.1 ? statistics_.harmful_moves : statistics_.harmless_moves);
