@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <malloc.h>
 
+#include "report/harms.hpp"
 #include "restoration.hpp"
 
 namespace nvmebalance {
@@ -56,6 +57,10 @@ bool Balancer::pass(Time now) {
   }
   record(events.outcomes, now);
   events_.tell(engine.plan().advice, now);
+  if (events.has_planned) {
+    const auto harms = report::harms_of(report(), report::Names::Hidden);
+    gravest_harm_ = harms.empty() ? "" : harms.front().text;
+  }
 
   // Reading and planning take more memory than their results, and the allocator would keep it.
   if (!loop_.sampling().is_sampling_fully() && (was_sampling || events.has_read)) ::malloc_trim(0);
@@ -86,9 +91,9 @@ std::string Balancer::status() const {
   const std::string_view mode = !machine_.is_writable()          ? "; dry run"
                                 : policy().mode == Mode::Observe ? "; only observing"
                                                                  : "";
-  return fmt::format("Placement: {}; controllers: {}; settings held: {}; observer: {}{}",
+  return fmt::format("Placement: {}; controllers: {}; settings held: {}; observer: {}{}{}",
                      name_of(engine.plan().verdict), engine.snapshot().controllers.size(), journal().held.size(),
-                     name_of(loop_.sampling().source()), mode);
+                     name_of(loop_.sampling().source()), mode, gravest_harm_.empty() ? "" : ". " + gravest_harm_);
 }
 
 void Balancer::renew_promise() {

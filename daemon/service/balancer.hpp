@@ -47,6 +47,7 @@ class Balancer {
   ControlLoop loop_{machine_};
   std::optional<ObserverChoice> observer_;
   Time last_pass_;
+  std::string gravest_harm_;  // of the latest plan
   DaemonCounters counters_;
   std::deque<PastWrite> writes_;
 };

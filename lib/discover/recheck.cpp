@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "discover/block/device_names.hpp"
+#include "discover/block/read_volumes.hpp"
 #include "discover/irq/irqbalance.hpp"
 #include "discover/net/read_routes.hpp"
 #include "discover/nvme/probe_store.hpp"
@@ -49,7 +51,10 @@ std::string read_outline(const Root& root) {
     outline += name;
     add_file(fmt::format("/sys/class/nvme/{}/state", name));
   }
-  for (const std::string& name : names_in("/sys/block")) outline += name.starts_with("nvme") ? name : "";
+  for (const std::string& name : names_in("/sys/block")) {
+    if (name.starts_with("nvme") || may_be_stacked(name)) outline += name;
+  }
+  outline += reading::list_block_mounts(root);
   for (const std::string& name : names_in(probe_directory)) add_file(fmt::format("{}/{}", probe_directory, name));
   return outline;
 }

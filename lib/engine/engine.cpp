@@ -59,6 +59,7 @@ void Engine::pass(const Activity& activity, bool is_new_sample, Time now) {
 
 void Engine::decide(const Activity& activity, bool has_read, bool is_new_sample, Time now) {
   const bool may_write = machine_.is_writable();
+  events_.has_planned = true;
   plan_ = make_plan(snapshot_, activity, policy_, history_, now);
   // Nothing is written on an old snapshot.
   if (may_write && !plan_.changes.empty() && !has_read) {
@@ -67,7 +68,8 @@ void Engine::decide(const Activity& activity, bool has_read, bool is_new_sample,
   }
   history_.pacing.note_wanted(plan_.debouncing, now);
   std::erase_if(failures_, [wanted = plan_.wanted()](const auto& failed) { return !wanted.contains(failed.first); });
-  if (is_new_sample && policy_.guard) learn_from_sample(history_, snapshot_, activity, plan_, now);
+  if (is_new_sample) learn_from_sample(history_, snapshot_, activity, plan_, now);
+  if (!policy_.guard) history_.guard = {};
   if (!may_write || plan_.changes.empty()) return;
   write(plan_.changes, now);
   read(now);

@@ -17,7 +17,7 @@ constexpr Duration longest_write = std::chrono::seconds{13};
 
 // What the engine has done and found, for its caller to report.
 struct EngineEvents {
-  bool has_read = false;
+  bool has_read = false, has_planned = false;
   std::vector<Outcome> outcomes;
   std::vector<SettingId> yielded;  // somebody changed these after us
   std::vector<Error> errors;       // the journal could not be stored

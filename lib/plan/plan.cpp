@@ -135,11 +135,12 @@ Plan make_plan(const Snapshot& snapshot, const Activity& activity, const Policy&
   }
   add_data_locality(context, plan.controllers);
   advise_on_submitters(context, desired, plan.controllers, advice_list);
-  advise_on_fabric(context, desired, advice_list);
 
   Overload overload = find_overload({context, desired, When::Now});
   const bool changes_nothing = plan.changes.empty() && plan.withheld.empty();
-  advise_on_overload(context, changes_nothing ? overload : find_overload(after), advice_list);
+  const Overload overload_left = changes_nothing ? overload : find_overload(after);
+  advise_on_fabric(context, desired, overload_left, advice_list);
+  advise_on_overload(context, overload_left, advice_list);
   plan.overloaded = std::move(overload.cpus);
   plan.has_room = std::move(overload.room);
 

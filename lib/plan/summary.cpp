@@ -31,7 +31,9 @@ ControllerPlan summarise(const PlanContext& context, const DesiredState& desired
       .planned = locality(When::Planned),
       .work_by_node = context.shares(Positions{context, desired, When::Now}.handlers(view)),
   };
-  if (view.activity && plan.submitters_source != ActivitySource::Supposed) plan.rate = view.rate;
+  if (view.activity && plan.submitters_source != ActivitySource::Supposed) {
+    plan.rate = view.activity->is_between_bursts ? view.activity->throughput.both().requests : view.rate;
+  }
   plan.queues.reserve(view.queues.size());
   for (const QueueLoad& load : view.queues) {
     plan.queues.push_back(view.finisher->summarise(context, desired, view, load));

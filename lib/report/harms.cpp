@@ -112,14 +112,23 @@ std::string cache_text(Controllers misplaced) {
                      percent(mapped(misplaced, [](const PlannedController& each) { return each.plan->now.cache; })));
 }
 
-std::string one_path_text(const Report& report) {
+std::string advised(const Report& report, AdviceId id) {
   std::vector<std::string> names;
   for (const Advice& advice : report.plan.advice) {
-    if (advice.id == AdviceId{"iopolicy-numa"}) names.push_back(advice.controller);
+    if (advice.id == id) names.push_back(advice.controller);
   }
-  if (names.empty()) return {};
-  return fmt::format("Multipath sends all I/O through {}, and leaves other paths idle.",
-                     name_list(names, Rows::Folded));
+  return names.empty() ? "" : name_list(names, Rows::Folded);
+}
+
+// Inside one L3, no figure shows it.
+std::string cluster_text(const Report& report) {
+  const std::string names = advised(report, "other-cache");
+  return names.empty() ? "" : fmt::format("The I/O of {} finishes outside its submitters' cluster of cores.", names);
+}
+
+std::string one_path_text(const Report& report) {
+  const std::string names = advised(report, "iopolicy-numa");
+  return names.empty() ? "" : fmt::format("Multipath sends all I/O through {}, and leaves other paths idle.", names);
 }
 
 // The unit that submits most of what comes from other nodes than the device's, if one does.
@@ -159,10 +168,11 @@ std::string remote_data_text(const Report& report, Names names) {
 
 std::vector<Harm> harms_of(const Report& report, Names names) {
   const Controllers misplaced = controllers_where(report, is_misplaced);
+  const std::string cache = cache_text(misplaced);
   std::vector<Harm> harms{{"overload", overload_text(report)},
                           {"barred-cpu", barred_cpu_text(report, misplaced)},
                           {"outside-unit", outside_unit_text(report, misplaced, names)},
-                          {"cache", cache_text(misplaced)},
+                          {"cache", cache.empty() ? cluster_text(report) : cache},
                           {"one-path", one_path_text(report)},
                           {"remote-data", remote_data_text(report, names)}};
   std::erase_if(harms, [](const Harm& harm) { return harm.text.empty(); });

@@ -149,6 +149,19 @@ TEST_F(Rescans, NoticeWhatChangesOnAFabricWithNoEvent) {
   EXPECT_EQ(readings_in(60s), 1);
 }
 
+TEST_F(Rescans, NoticeAVolumeButNotAContainersMounts) {
+  root.host.add_drive();
+  std::string mounts = "20 1 8:1 / / rw - ext4 /dev/sda1 rw";
+  root.host.write("/proc/1/mountinfo", mounts);
+  readings_in(1s);
+  root.host.write("/proc/1/mountinfo", mounts += "\n21 20 0:40 / /run/pod rw - overlay overlay rw");
+  EXPECT_EQ(readings_in(30s), 0);
+  root.host.write("/proc/1/mountinfo", mounts += "\n22 20 259:0 / /srv rw - xfs /dev/nvme0n1 rw");
+  EXPECT_EQ(readings_in(30s), 1);
+  root.host.write("/sys/block/md0/dev", "9:0");
+  EXPECT_EQ(readings_in(30s), 1);
+}
+
 TEST_F(Rescans, SeeAMoveLand) {
   root.host.add_drive({.queues = {{.cpus = "0-7", .affinity = "5", .effective = "2"}}});
   readings_in(1s);

@@ -55,10 +55,12 @@ TEST(Advice, NamesWorkersThatPileOnASaturatedCpu) {
   Scene scene{host};
   scene.load("nvme0", "1");
   scene.load("nvme1", "2");
-  scene.activity.cpu_busy[CpuId{0}] = 0.5;
+  for (const CpuId cpu : scene.snapshot.processors.online) scene.activity.cpu_busy[cpu] = 0.5;
   EXPECT_THAT(advice_ids(scene.plan()), Not(Contains("workers-piled")));
   scene.activity.cpu_busy[CpuId{0}] = 0.98;
   EXPECT_THAT(advice_on(scene.plan(), "workers-piled").text, HasSubstr("2 controllers share CPU 0"));
+  for (const CpuId cpu : scene.snapshot.processors.online) scene.activity.cpu_busy[cpu] = 0.98;
+  EXPECT_THAT(advice_ids(scene.plan()), Not(Contains("workers-piled"))) << "the host is busy all over";
 }
 
 TEST(Advice, NamesAnIopolicyThatSendsAllNodesDownOnePath) {

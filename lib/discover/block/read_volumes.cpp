@@ -179,6 +179,17 @@ Volumes read_volumes(DeviceFiles& files, const std::vector<Controller>& controll
   return VolumeReader{files, controllers}.read();
 }
 
+std::string list_block_mounts(const Root& root) {
+  const ReadOptions options;
+  DeviceFiles files{root, options};
+  const std::string table = read_host_mounts(files);
+  std::string list;
+  for (const MountLine& mount : visible_mounts(table)) {
+    if (mount.is_of_block_device()) list.append(mount.source).append(mount.point) += '\n';
+  }
+  return list;
+}
+
 void read_multipath(DeviceFiles& files, const Kernel& kernel, Snapshot& snapshot) {
   // No file lists the choices. A distribution's backport shows only once some subsystem uses it.
   snapshot.has_queue_depth_iopolicy =

@@ -8,6 +8,9 @@ namespace nvmebalance::reading {
 // The volumes on these controllers, with the host's mounts. No mounted file system is touched, so none can block this.
 [[nodiscard]] Volumes read_volumes(DeviceFiles& files, const std::vector<Controller>& controllers);
 
+// Text that changes when a block device is mounted or unmounted, but not with the other mounts of containers.
+[[nodiscard]] std::string list_block_mounts(const Root& root);
+
 // What decides the path that a request takes: Disk::is_optimized, and Snapshot::has_queue_depth_iopolicy.
 void read_multipath(DeviceFiles& files, const Kernel& kernel, Snapshot& snapshot);
 

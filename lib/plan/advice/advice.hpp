@@ -31,6 +31,7 @@ void advise_on_domains(const Positions& planned, const ControllerView& view, con
 // The overload that the plan leaves.
 void advise_on_overload(const PlanContext& context, const Overload& overload, AdviceList& advice_list);
 // What shows only across several fabrics controllers.
-void advise_on_fabric(const PlanContext& context, const DesiredState& desired, AdviceList& advice_list);
+void advise_on_fabric(const PlanContext& context, const DesiredState& desired, const Overload& overload,
+                      AdviceList& advice_list);
 
 }  // namespace nvmebalance

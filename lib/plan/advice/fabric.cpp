@@ -8,10 +8,9 @@
 namespace nvmebalance {
 namespace {
 
-constexpr double saturated = 0.9;
-
-void advise_on_saturated_cpus(const PlanContext& context, const DesiredState& desired, AdviceList& advice_list) {
-  if (context.snapshot.tcp_workers.unbound) return;
+void advise_on_piled_workers(const PlanContext& context, const DesiredState& desired, const Overload& overload,
+                             AdviceList& advice_list) {
+  if (context.snapshot.tcp_workers.unbound || overload.cpus.empty()) return;
   const Positions planned{context, desired, When::Planned};
   std::map<CpuId, std::set<std::string>> controllers_on;
   for (const ControllerView& view : context.views_of(FinishedBy::TcpWorker)) {
@@ -20,9 +19,10 @@ void advise_on_saturated_cpus(const PlanContext& context, const DesiredState& de
       for (const auto& [cpu, rate] : planned.handler(view, load)) controllers_on[cpu].insert(view.controller->name);
     }
   }
-  for (const auto& [cpu, busy] : context.activity.cpu_busy) {
+  for (const OverloadedCpu& overloaded : overload.cpus) {
+    const CpuId cpu = overloaded.cpu;
     const std::size_t count = controllers_on[cpu].size();
-    if (busy < saturated || count < 2) continue;
+    if (count < 2) continue;
     advice_list.remedies.push_back(
         {.id = "workers-piled",
          .text = fmt::format(
@@ -104,8 +104,9 @@ void advise_on_paths(const PlanContext& context, AdviceList& advice_list) {
 
 }  // namespace
 
-void advise_on_fabric(const PlanContext& context, const DesiredState& desired, AdviceList& advice_list) {
-  advise_on_saturated_cpus(context, desired, advice_list);
+void advise_on_fabric(const PlanContext& context, const DesiredState& desired, const Overload& overload,
+                      AdviceList& advice_list) {
+  advise_on_piled_workers(context, desired, overload, advice_list);
   advise_on_paths(context, advice_list);
 }
 
