@@ -24,13 +24,13 @@ bool holds(std::optional<SettingKind> kind, const std::string& path, std::string
   return trim(text) == value || (kind && value_from_file(*kind, text, path) == value);
 }
 
-// Takes a path on each line, and gives each file's first line.
+// Takes a path on each line, and gives each file's first line after a '=', so that none is empty.
 Result<std::string> read_first_lines(const Root& root, const std::string& paths) {
   std::string lines;
   for (const std::string_view path : split(paths, "\n")) {
     const auto text = root.read(path);
     if (!text) return text;
-    lines.append(*text, 0, text->find('\n')) += '\n';
+    lines.append("=").append(*text, 0, text->find('\n')) += '\n';
   }
   return lines;
 }
@@ -87,11 +87,19 @@ Recheck::Recheck(const Snapshot& snapshot, std::string outline, const JournalSta
       settings_.push_back({{}, function.path + "/numa_node", std::to_string(*function.reported_node)});
     }
   }
-  std::map<std::string, unsigned> paths;  // by subsystem
+  std::map<std::string, unsigned> paths;  // by subsystem, and by namespace
   for (const Controller& controller : snapshot.controllers) {
     if (controller.iopolicy.empty() || ++paths[controller.subsystem] != 2) continue;
     settings_.push_back(
         {{}, fmt::format("/sys/class/nvme-subsystem/{}/iopolicy", controller.subsystem), controller.iopolicy});
+  }
+  for (const Controller& controller : snapshot.controllers) {
+    for (const Disk& disk : controller.disks) ++paths[disk.head];
+  }
+  for (const Controller& controller : snapshot.controllers) {
+    for (const Disk& disk : controller.disks) {
+      if (paths[disk.head] > 1 && controller.is_live()) optimized_.emplace_back(disk.path, disk.is_optimized);
+    }
   }
   for (const auto& [name, nic] : snapshot.nics) {
     if (!nic.state.empty()) settings_.push_back({{}, fmt::format("/sys/class/net/{}/operstate", name), nic.state});
@@ -119,12 +127,13 @@ bool Recheck::still_holds(const Root& root) const {
     const auto text = root.read_with_deadline(file.path);
     return text && value_from_file(*file.kind, *text, file.path);
   };
+  const auto keeps_its_state = [&](const auto& path) { return reading::is_optimized(root, path.first) == path.second; };
   Snapshot fresh;
   read_irqbalance(root, irqbalance_pid_, fresh);
   return irqbalance_summary(fresh) == irqbalance_ && read_outline(root) == outline_ &&
          std::ranges::all_of(settings_, file_holds) && blocking_files_hold(root) &&
          std::ranges::all_of(threads_, stays) && std::ranges::none_of(unread_, is_readable) &&
-         reading::routes_hold(root, routes_);
+         reading::routes_hold(root, routes_) && std::ranges::all_of(optimized_, keeps_its_state);
 }
 
 // All in one call, since each call is a round trip to another process.
@@ -134,7 +143,7 @@ bool Recheck::blocking_files_hold(const Root& root) const {
   for (const Expected& file : blocking_) paths += file.path + '\n';
   const auto lines = root.call_with_deadline(paths, read_first_lines, paths);
   return lines && std::ranges::equal(blocking_, split(*lines, "\n"), [](const Expected& file, std::string_view line) {
-           return holds(file.kind, file.path, line, file.value);
+           return holds(file.kind, file.path, line.substr(1), file.value);
          });
 }
 

@@ -37,7 +37,8 @@ class Recheck {
   std::string irqbalance_;
   int irqbalance_pid_ = 0;
   std::vector<Expected> settings_, blocking_, threads_, moving_, unread_;
-  std::vector<Connection> routes_;  // one connection for each
+  std::vector<Connection> routes_;                       // one connection for each
+  std::vector<std::pair<std::string, bool>> optimized_;  // Disk::is_optimized by its path, where there are several
 };
 
 }  // namespace nvmebalance

@@ -36,78 +36,95 @@ void blend(std::map<Key, Part>& typical, const std::map<Key, Part>& seen, double
   std::erase_if(typical, [](const auto& entry) { return entry.second.submitted.empty(); });
 }
 
-bool is_burst(const ControllerActivity& seen, double seconds) {
-  const double rate = total(seen.submitted);
+void blend(std::map<std::string, double>& typical, const std::map<std::string, double>& seen, double share) {
+  for (auto& [name, bytes] : typical) bytes *= 1 - share;
+  for (const auto& [name, bytes] : seen) typical[name] += bytes * share;
+  std::erase_if(typical, [](const auto& entry) { return entry.second < negligible_rate; });
+}
+
+// Adds a sample's seconds to a weight, and returns their share of it.
+double weigh(double& weight, double seconds) {
+  weight = std::min(weight, busy_seconds_remembered) + seconds;
+  return seconds / weight;
+}
+
+bool is_burst(double rate, double seconds) {
   return rate >= least_busy_rate && rate * seconds >= fewest_requests_of_a_burst;
 }
 
 }  // namespace
 
-bool BurstMemory::Load::is_expected_back(Time now) const {
-  return pauses >= pauses_of_a_bursty_load && now - last_busy <= 2 * longest_pause;
+// Handlers are left out, because a move would make them wrong.
+void BurstMemory::Load::add_burst(const ControllerActivity& seen, double sample_seconds, Time now) {
+  if (std::exchange(is_pausing, false)) {
+    ++pauses;
+    longest_pause = std::max(now - last_busy, longest_pause * 9 / 10);
+  }
+  last_busy = now;
+  const double share = weigh(seconds, sample_seconds);
+  blend(typical.submitted, seen.submitted, share);
+  blend(typical.queues, seen.queues, share);
+  if (seen.units.empty()) return;
+  blend(typical.units, seen.units, weigh(seconds_with_units, sample_seconds));
+  for (auto& [name, unit] : typical.units) {
+    if (const auto found = seen.units.find(name); found != seen.units.end()) unit.cpus = found->second.cpus;
+  }
+}
+
+// It has paused often enough, and has since neither stopped nor become steady.
+bool BurstMemory::Load::is_bursty(Time now) const {
+  return pauses >= pauses_of_a_bursty_load && now - std::min(last_busy, last_paused) <= 2 * longest_pause;
 }
 
 void BurstMemory::note(const Activity& seen, Time now) {
   std::erase_if(loads_, [&](const auto& entry) { return now - entry.second.last_busy > longest_pause_between_bursts; });
+  std::map<std::string, double> wire_bytes;
   for (const auto& [name, controller] : seen.controllers) {
-    if (!is_burst(controller, seen.seconds)) continue;
-    Load& load = loads_[name];
-    if (std::exchange(load.is_pausing, false)) {
-      ++load.pauses;
-      load.longest_pause = std::max(now - load.last_busy, load.longest_pause * 9 / 10);
-    }
-    load.last_busy = now;
-    load.seconds = std::min(load.seconds, busy_seconds_remembered) + seen.seconds;
-    // Handlers are left out: they would be out of date after a move.
-    const double share = seen.seconds / load.seconds;
-    blend(load.typical.submitted, controller.submitted, share);
-    blend(load.typical.queues, controller.queues, share);
-    if (controller.units.empty()) continue;  // A short sample does not see them.
-    blend(load.typical.units, controller.units, share);
-    for (auto& [unit, typical] : load.typical.units) {
-      if (const auto found = controller.units.find(unit); found != controller.units.end()) {
-        typical.cpus = found->second.cpus;
-      }
-    }
+    if (is_burst(total(controller.submitted), seen.seconds)) loads_[name].add_burst(controller, seen.seconds, now);
+    if (controller.wire_bytes > 0) wire_bytes[name] = controller.wire_bytes;
   }
-  for (auto& [name, load] : loads_) load.is_pausing |= load.last_busy != now;
-  note_traffic(seen, now);
-}
-
-// Whether a NIC is ours to steer goes by its traffic over bursts and pauses together.
-void BurstMemory::note_traffic(const Activity& seen, Time now) {
-  const double seconds = seconds_between(std::exchange(noted_at_, now).value_or(now), now);
-  const double share = 1 - std::exp(-seconds / traffic_seconds_remembered);
-  if (loads_.empty()) nic_bytes_.clear();
   for (auto& [name, load] : loads_) {
     const auto found = seen.controllers.find(name);
-    load.wire_bytes = std::lerp(load.wire_bytes, found == seen.controllers.end() ? 0 : found->second.wire_bytes, share);
+    const bool is_idle = found == seen.controllers.end() || total(found->second.submitted) < least_busy_rate;
+    // A sample that is too short to have shown a burst proves no pause.
+    if (!is_idle || !is_burst(total(load.typical.submitted), seen.seconds)) continue;
+    load.is_pausing = true;
+    load.last_paused = now;
   }
-  for (const auto& [name, bytes] : seen.nic_bytes) {
-    if (!loads_.empty()) nic_bytes_[name] = std::lerp(nic_bytes_[name], bytes, share);
-  }
+
+  const double seconds = seconds_between(std::exchange(noted_at_, now).value_or(now), now);
+  const double share = 1 - std::exp(-seconds / traffic_seconds_remembered);
+  blend(wire_bytes_, wire_bytes, share);
+  blend(nic_bytes_, seen.nic_bytes, share);
 }
 
 void BurstMemory::fill_pauses(Activity& activity, Time now) const {
-  bool has_filled = false;
   for (const auto& [name, load] : loads_) {
     const auto found = activity.controllers.find(name);
-    if (found == activity.controllers.end() || !load.is_expected_back(now)) continue;
+    if (found == activity.controllers.end() || !load.is_bursty(now)) continue;
     ControllerActivity& controller = found->second;
     if (controller.source == ActivitySource::None || total(controller.submitted) >= least_busy_rate) continue;
     controller.submitted = load.typical.submitted;
     controller.queues = load.typical.queues;
-    controller.units = load.typical.units;
-    controller.is_between_bursts = has_filled = true;
+    controller.is_between_bursts = true;
+    // Each unit gets its share of the remembered rate, which also has samples that saw no units.
+    double by_units = 0;
+    for (const auto& [unit, typical] : load.typical.units) by_units += total(typical.submitted);
+    controller.units.clear();
+    for (const auto& [unit, typical] : load.typical.units) {
+      controller.units[unit].cpus = typical.cpus;
+      add(controller.units[unit].submitted, typical.submitted, total(controller.submitted) / by_units);
+    }
   }
-  if (!has_filled) return;
-  for (auto& [name, controller] : activity.controllers) {
-    const auto load = loads_.find(name);
-    controller.wire_bytes = load == loads_.end() ? 0 : load->second.wire_bytes;
-  }
-  for (auto& [name, bytes] : activity.nic_bytes) {
-    if (const auto typical = nic_bytes_.find(name); typical != nic_bytes_.end()) bytes = typical->second;
-  }
+}
+
+void BurstMemory::average_traffic(Activity& activity, Time now) const {
+  const auto has_bursts_of_traffic = [&](const auto& entry) {
+    return entry.second.is_bursty(now) && wire_bytes_.contains(entry.first);
+  };
+  if (std::ranges::none_of(loads_, has_bursts_of_traffic)) return;
+  for (const auto& [name, bytes] : wire_bytes_) activity.controllers[name].wire_bytes = bytes;
+  activity.nic_bytes = nic_bytes_;
 }
 
 }  // namespace nvmebalance

@@ -17,24 +17,25 @@ class BurstMemory {
   void note(const Activity& seen, Time now);
   // Gives each controller that is between two bursts the submitters of its recent ones.
   void fill_pauses(Activity& activity, Time now) const;
+  // While some load comes in bursts, gives all traffic its mean over bursts and pauses. Whether a NIC is ours to steer
+  // then stays the same throughout.
+  void average_traffic(Activity& activity, Time now) const;
 
  private:
   struct Load {
-    ControllerActivity typical;  // recent bursts weigh most
-    double seconds = 0;          // the weight of `typical`
-    double wire_bytes = 0;       // per second, pauses included
-    Time last_busy;
+    ControllerActivity typical;                  // recent bursts weigh most
+    double seconds = 0, seconds_with_units = 0;  // the weights of `typical`; only full samples see units
+    Time last_busy, last_paused;
     Time::duration longest_pause{};
     unsigned pauses = 0;
     bool is_pausing = false;
 
-    [[nodiscard]] bool is_expected_back(Time now) const;
+    void add_burst(const ControllerActivity& seen, double sample_seconds, Time now);
+    [[nodiscard]] bool is_bursty(Time now) const;
   };
 
-  void note_traffic(const Activity& seen, Time now);
-
-  std::map<std::string, Load> loads_;        // by controller
-  std::map<std::string, double> nic_bytes_;  // per second, over the same time as `wire_bytes`
+  std::map<std::string, Load> loads_;                     // by controller
+  std::map<std::string, double> wire_bytes_, nic_bytes_;  // recent means, by controller and by interface
   std::optional<Time> noted_at_;
 };
 

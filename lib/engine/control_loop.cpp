@@ -45,8 +45,9 @@ bool ControlLoop::notice(const MachineEvent& event, Time now) {
 
 bool ControlLoop::attend(Time now) {
   hurry_until_ = std::max(hurry_until_, now + attention_span);
-  if (now - read_at_ >= oldest_fresh_reading) engine_.notice({});
-  return !sampling_->is_sampling_fully();
+  const bool must_read = now - read_at_ >= oldest_fresh_reading;
+  if (must_read) engine_.notice({});
+  return must_read || !sampling_->is_sampling_fully();
 }
 
 EngineEvents ControlLoop::pass(Time now) {
@@ -75,7 +76,7 @@ Duration ControlLoop::pause_after_pass(Time now) const {
 }
 
 bool ControlLoop::is_sample_fresh(Time now) const {
-  return sampling_->sampled_at() > now - oldest_fresh_sample &&
+  return now - read_at_ < oldest_fresh_reading && sampling_->sampled_at() > now - oldest_fresh_sample &&
          (sampling_->activity().seconds > 0 || sampling_->source() == ActivitySource::None);
 }
 

@@ -24,7 +24,7 @@ class ControlLoop {
 
   EngineEvents pass(Time now);
   [[nodiscard]] Duration pause_after_pass(Time now) const;
-  // Whether the activity is recent enough to answer `status` with.
+  // Whether the activity and the snapshot are recent enough to answer `status` with.
   [[nodiscard]] bool is_sample_fresh(Time now) const;
 
   [[nodiscard]] Engine& engine() { return engine_; }

@@ -14,7 +14,9 @@ constexpr Duration shortest_full_sample{200};
 constexpr Duration shortest_short_sample{40};
 constexpr Duration longest_short_sample{100};
 constexpr double requests_in_a_short_sample = 30;
-// A short sample sees neither handlers nor moves inside a node.
+// A load that doubles to this many requests a second may fill a CPU, which only a full sample shows.
+constexpr double least_surge = 20'000;
+// A short sample sees neither the handlers nor how busy the CPUs are.
 constexpr Duration longest_between_full_samples = std::chrono::seconds{28};
 // While the disks of a host without BPF are idle, the rest of its counters are read the more seldom, the more there
 // are. Only they show passthrough commands, and the requests of a disk that keeps no statistics.
@@ -55,11 +57,14 @@ bool SamplingScheduler::sample(const Snapshot& snapshot, Time now) {
 
   Activity seen = observer_->sample(now);
   sample_began_at_ = now;
+  bursts_.note(seen, now);
+  bursts_.average_traffic(seen, now);
   latest_rate_ = rate_of(seen);
   has_load_ = has_load(seen);
-  has_shifted_ = has_bpf() && !shifts_.is_spent(now) && load_has_shifted(activity_, seen, snapshot.processors);
+  const bool has_surged = latest_rate_ >= std::max(least_surge, 2 * rate_of(activity_));
+  has_shifted_ =
+      has_bpf() && !shifts_.is_spent(now) && (has_surged || load_has_shifted(activity_, seen, snapshot.processors));
   if (has_shifted_) shifts_.use(now);
-  bursts_.note(seen, now);
   if (!is_sampling_fully()) return false;
   bursts_.fill_pauses(seen, now);
   const bool is_news = is_awaited_ || !shows_nothing(seen) || !shows_nothing(activity_);
@@ -79,10 +84,14 @@ void SamplingScheduler::schedule(const Snapshot& snapshot, Need need, bool needs
   }
   const bool changes = std::exchange(attention_, next) != next;
   if (changes) sample_began_at_ = now;
+  // A short sample is always asked for again, in case its program failed to attach.
+  if (!changes && !need_changes && next != Attention::Submitters) return;
   if (next == Attention::Submitters) {
-    observer_->resume(snapshot, now);  // each time, in case its program failed to attach
-  } else if (changes || need_changes) {
-    next == Attention::None&& need == Need::Decisions ? observer_->pause(snapshot, now) : watch(snapshot, now);
+    observer_->resume(snapshot, now);
+  } else if (next == Attention::None && need == Need::Decisions) {
+    observer_->pause(snapshot, now);
+  } else {
+    watch(snapshot, now);
   }
 }
 

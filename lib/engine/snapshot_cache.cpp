@@ -7,7 +7,7 @@
 namespace nvmebalance {
 namespace {
 
-// With the longest pause between passes, another program's write is noticed within 30 s.
+// Passes can be 4 s apart, and another program's write must be noticed within 30 s.
 constexpr Duration longest_unchecked = std::chrono::seconds{25};
 // Under load such a write does harm, so it is looked for sooner where that is cheap.
 constexpr Duration least_unchecked = std::chrono::seconds{10};

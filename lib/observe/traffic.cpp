@@ -91,6 +91,7 @@ void Traffic::sample_disks(Time now, const Activity& activity) {
     }
     const bool starts_now = !meter.started();
     const double rate = disk_rate(disk.second, meter, now).value_or(0);
+    // An entry, even of 0, has the disk read the next time too.
     if (rate > 0 || (starts_now && meter.started())) wire_bytes_[disk.first] += rate;
   }
 }

@@ -1,79 +1,82 @@
 #include "observe/units.hpp"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include <algorithm>
-#include <span>
 
 #include "base/text.hpp"
+#include "discover/device_files.hpp"
 
 namespace nvmebalance {
 namespace {
 
-using GroupNames = std::span<const std::string_view>;  // from the root of the hierarchy down
-
-std::string directory_of(GroupNames names) { return fmt::format("/sys/fs/cgroup/{}", fmt::join(names, "/")); }
-
-std::string cpuset_in(const std::string& directory) { return directory + "/cpuset.cpus.effective"; }
-
-// A virtual machine has a group for each vCPU and for its emulator, and the CPUs of them all are its own.
-std::vector<std::string> cpusets_beside(const Root& root, GroupNames group) {
-  const std::string parent = directory_of(group.first(group.size() - 1));
-  std::vector<std::string> files;
-  for (const std::string& name : root.list(parent).value_or(std::vector<std::string>{})) {
-    if (std::string file = cpuset_in(parent + '/' + name); root.exists(file)) files.push_back(std::move(file));
-  }
-  return files;
-}
-
-// A group without the cpuset controller runs where the nearest above it does.
-std::vector<std::string> cpuset_above(const Root& root, GroupNames group) {
-  for (; !group.empty(); group = group.first(group.size() - 1)) {
-    if (std::string file = cpuset_in(directory_of(group)); root.exists(file)) return {std::move(file)};
-  }
-  return {};
-}
+constexpr const char* root_group = "/sys/fs/cgroup";
 
 bool is_systemd_unit(std::string_view name) { return name.ends_with(".service") || name.ends_with(".scope"); }
+
+// Reads each cpuset once, for one sample.
+class Cpusets {
+ public:
+  explicit Cpusets(const Root& root) : root_{root} {}
+
+  // A group without the cpuset controller runs where the nearest above it does.
+  CpuSet around(std::string group) {
+    while (group != root_group && of(group).empty()) group = reading::parent_of(group);
+    return of(group);
+  }
+
+  // A virtual machine has a group for each vCPU and for its emulator, and the CPUs of them all are its own.
+  CpuSet beside(const std::string& group) {
+    const std::string parent = reading::parent_of(group);
+    const auto [known, is_new] = of_children_.try_emplace(parent);
+    if (is_new) {
+      for (const std::string& name : root_.list(parent).value_or(std::vector<std::string>{})) {
+        known->second |= of(parent + '/' + name);
+      }
+    }
+    return known->second.empty() ? around(parent) : known->second;
+  }
+
+  const CpuSet& of(const std::string& group) {
+    const auto [known, is_new] = of_group_.try_emplace(group);
+    if (is_new) known->second = CpuSet::list_or_empty(root_.read(group + "/cpuset.cpus.effective").value_or(""));
+    return known->second;
+  }
+
+ private:
+  const Root& root_;
+  std::map<std::string, CpuSet> of_group_, of_children_;
+};
 
 }  // namespace
 
 std::optional<Units::Unit> Units::unit_of(int thread) const {
-  const auto text = root_->read(fmt::format("/proc/{}/cgroup", thread));
+  const auto text = root_->read("/proc/" + std::to_string(thread) + "/cgroup");
   if (!text) return std::nullopt;
   const auto names = split(field_after(*text, "0::").value_or(""), "/");  // in the unified hierarchy
   if (names.empty() || names.back() == "..") return Unit{};
 
   const auto deepest = std::find_if(names.rbegin(), names.rend(), is_systemd_unit);
-  Unit unit{std::string{deepest == names.rend() ? names.back() : *deepest}};
-  if (names.front() == "..") return unit;  // We are in a cgroup namespace, and it is outside.
-  if (deepest != names.rend() && deepest != names.rbegin()) unit.cpusets = cpusets_beside(*root_, names);
-  if (unit.cpusets.empty()) unit.cpusets = cpuset_above(*root_, names);
+  Unit unit{.name = std::string{deepest == names.rend() ? names.back() : *deepest}, .group = root_group};
+  // Either it is outside our cgroup namespace, or a user has chosen a name that would lead out of the hierarchy.
+  if (std::ranges::count(names, "..") > 0) return unit;
+  for (const std::string_view name : names) unit.group.append("/").append(name);
+  unit.is_in_subgroup = deepest != names.rend() && deepest != names.rbegin();
   return unit;
-}
-
-CpuSet Units::read_cpus(const std::vector<std::string>& files) const {
-  CpuSet cpus;
-  for (const std::string& file : files) cpus |= CpuSet::list_or_empty(root_->read(file).value_or(""));
-  return cpus;
 }
 
 void Units::sample(const CgroupLoads& loads, Activity& activity) {
   auto before = std::exchange(known_, {});
-  std::optional<CpuSet> everywhere;
+  Cpusets cpusets{*root_};
   for (const auto& [id, load] : loads) {
     std::optional<Unit> unit;
     for (auto thread = load.threads.begin(); !unit && thread != load.threads.end(); ++thread) unit = unit_of(*thread);
     if (const auto known = before.find(id); !unit && known != before.end()) unit = std::move(known->second);
-    if (!unit) continue;
+    if (!unit || unit->name.empty()) continue;
 
-    CpuSet cpus = read_cpus(unit->cpusets);
-    if (!everywhere && !cpus.empty()) everywhere = read_cpus({cpuset_in(directory_of({}))});
-    if (cpus == everywhere) cpus = {};
+    CpuSet cpus = unit->is_in_subgroup ? cpusets.beside(unit->group) : cpusets.around(unit->group);
+    if (cpus == cpusets.of(root_group)) cpus = {};
     for (const auto& [name, submitted] : load.submitted) {
       const auto controller = activity.controllers.find(name);
-      if (unit->name.empty() || controller == activity.controllers.end()) continue;
+      if (controller == activity.controllers.end()) continue;
       UnitActivity& seen = controller->second.units[unit->name];
       for (const auto& [cpu, rate] : submitted) seen.submitted[cpu] += rate;
       seen.cpus |= cpus;

@@ -29,12 +29,12 @@ class Units {
 
  private:
   struct Unit {
-    std::string name;                  // empty for the root group
-    std::vector<std::string> cpusets;  // the files that together list its CPUs
+    std::string name;             // empty for the root group
+    std::string group;            // the directory of the group that submits
+    bool is_in_subgroup = false;  // that group is below the unit's own
   };
 
   [[nodiscard]] std::optional<Unit> unit_of(int thread) const;
-  [[nodiscard]] CpuSet read_cpus(const std::vector<std::string>& files) const;
 
   const Root* root_;
   std::map<std::uint64_t, Unit> known_;  // those of the last sample, for a group whose threads all end too soon

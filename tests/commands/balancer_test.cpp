@@ -381,6 +381,7 @@ TEST_F(Passes, OnALargeHostReadForTheStatusAndWhenBansLapse) {
   };
   EXPECT_EQ(readings_in(60), 0);
   balancer->loop().attend(now);
+  EXPECT_FALSE(balancer->loop().is_sample_fresh(now));
   EXPECT_EQ(readings_in(60), 1);
   irqbalance.reset();
   while (readings_in(1) == 0) ASSERT_LT(now, Time{2h});

@@ -136,6 +136,7 @@ TEST_F(Rescans, ReadWithADeadlineWhatWaitsForAKernelLock) {
 TEST_F(Rescans, NoticeWhatChangesOnAFabricWithNoEvent) {
   root.host.add_nic({});
   root.host.add_nic({.name = "eth1"});
+  root.host.load_tcp_module({.cpu_affinity_list = ""});
   const std::string bond = root.host.add_upper_interface("bond0", {"eth0", "eth1"});
   for (const char* target : {"192.0.2.10", "192.0.2.11"}) {
     root.host.add_tcp_controller({.traddr = target, .host_iface = "bond0", .multipath = 0});
@@ -144,6 +145,8 @@ TEST_F(Rescans, NoticeWhatChangesOnAFabricWithNoEvent) {
   root.host.write("/sys/class/nvme-subsystem/nvme-subsys0/iopolicy", "round-robin");
   EXPECT_EQ(readings_in(60s), 1);
   root.host.write("/sys/module/nvme_tcp/parameters/wq_unbound", "Y");
+  EXPECT_EQ(readings_in(60s), 1);
+  root.host.write("/sys/block/nvme0c1n1/ana_state", "inaccessible");
   EXPECT_EQ(readings_in(60s), 1);
   root.host.remove(bond + "/lower_eth1");
   EXPECT_EQ(readings_in(60s), 1);
@@ -214,6 +217,7 @@ class AttentionNoter final : public Observer {
   ActivitySource source() const override { return ActivitySource::Bpf; }
   void watch(const Snapshot& /*snapshot*/, Time /*now*/, Attention attention) override { attention_ = attention; }
   Activity sample(Time /*now*/) override { return {.controllers = {{"nvme0", {.submitted = {{CpuId{0}, rate_}}}}}}; }
+  void set_rate(double rate) { rate_ = rate; }
 
  private:
   Attention& attention_;
@@ -311,6 +315,28 @@ TEST(SamplingScheduler, PlansNothingOnOneIdleSampleAfterAnother) {
     EXPECT_EQ(sampling.sample(snapshot, now += 1s), is_awaited);
     EXPECT_EQ(sampling.sampled_at(), now);
   }
+}
+
+TEST(SamplingScheduler, LooksAtTheCpusWhenALoadSurgesInPlace) {
+  Attention attention{};
+  auto observer = std::make_unique<AttentionNoter>(attention, 15'000);
+  AttentionNoter& load = *observer;
+  SamplingScheduler sampling{std::move(observer)};
+  Time now;
+  const auto takes_a_full_sample = [&] {
+    bool has_taken = false;
+    for (const Time end = now + 3s; now < end; now += sampling.pause(1s)) {
+      has_taken |= sampling.sample({}, now);
+      sampling.schedule({}, SamplingScheduler::Need::Decisions, false, now);
+    }
+    return has_taken;
+  };
+  ASSERT_TRUE(takes_a_full_sample());
+  load.set_rate(25'000);
+  EXPECT_FALSE(takes_a_full_sample());
+  load.set_rate(200'000);
+  EXPECT_TRUE(takes_a_full_sample());
+  EXPECT_FALSE(takes_a_full_sample());
 }
 
 TEST(Timer, IsNotPutOffByAStormOfEvents) {

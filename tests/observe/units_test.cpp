@@ -49,6 +49,7 @@ TEST_F(UnitLookup, NamesTheUnitAndItsCpuset) {
                                           {"0::/user.slice/user@1.service/app.slice/fio.scope", "fio.scope:"},
                                           {"0::/docker/3f2a", "3f2a:1"},
                                           {"0::/../../system.slice/db.service", "db.service:"},
+                                          {"0::/tenant.slice/.. /docker/3f2a", "3f2a:"},
                                           {"3:cpuset:/old\n0::/system.slice/db.service", "db.service:4-5"},
                                           {"3:cpuset:/old", ""},
                                           {"0::/", ""}}) {

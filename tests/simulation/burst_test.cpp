@@ -27,6 +27,7 @@ class BurstyHost {
         writes += loop_.pass(now_).outcomes.size();
         next_pass_ = now_ + loop_.pause_after_pass(now_);
       }
+      if (attention_ == Attention::All) in_full_samples += step;
       if (submitters.empty() || (now_ - start) % period_ >= length_) continue;
       const double requests = 300.0 * step / length_;
       bytes_ += requests * 4096;
@@ -45,6 +46,7 @@ class BurstyHost {
   bool looks_idle() const { return loop_.engine().plan().controllers.at(0).idle; }
 
   std::size_t writes = 0;
+  Duration in_full_samples{};
 
  private:
   class BurstObserver final : public Observer {
@@ -93,7 +95,9 @@ TEST(Bursts, ArePlacedWithinSixAndFollowedWithinSixMore) {
         EXPECT_TRUE(host.is_placed_for(submitter)) << submitter;
         host.run(6 * period, {submitter});
         const std::size_t writes = host.writes;
+        host.in_full_samples = {};
         host.run(20 * period, {submitter});
+        EXPECT_LE(host.in_full_samples, 20 * period / 25);
         EXPECT_EQ(host.writes, writes);
       }
     }
@@ -122,6 +126,33 @@ TEST(Bursts, AreForgottenOnceTheyHaveStopped) {
   EXPECT_FALSE(host.looks_idle());
   host.run(1min, {});
   EXPECT_TRUE(host.looks_idle());
+}
+
+TEST(BurstMemory, KeepsTheUnitsAndEverybodysTrafficThroughAPause) {
+  const CpuRates burst{{CpuId{5}, 300}};
+  BurstMemory memory;
+  Activity seen;
+  Time now;
+  for (int second = 0; second < 200; ++second) {
+    seen = {.controllers = {{"nvme0", {.source = ActivitySource::Bpf}}, {"nvme1", {.wire_bytes = 5e6}}},
+            .nic_bytes = {{"eth0", 5e6}},
+            .seconds = 1};
+    if (second % 7 == 0) {
+      seen.controllers["nvme0"] = {.submitted = burst, .wire_bytes = 7e5};
+      seen.nic_bytes["eth0"] += 7e5;
+    }
+    if (second == 70) seen.controllers["nvme0"].units["db.service"] = {burst, cpus("4-5")};
+    memory.note(seen, now += 1s);
+  }
+  memory.average_traffic(seen, now);
+  memory.fill_pauses(seen, now);
+  const ControllerActivity& paused = seen.controllers.at("nvme0");
+  EXPECT_NEAR(total(paused.submitted), 300, 1);
+  EXPECT_NEAR(total(paused.units.at("db.service").submitted), 300, 1);
+  EXPECT_EQ(paused.units.at("db.service").cpus, cpus("4-5"));
+  EXPECT_NEAR(paused.wire_bytes, 1e5, 2e4);
+  EXPECT_NEAR(seen.controllers.at("nvme1").wire_bytes, 5e6, 1e4);
+  EXPECT_NEAR(seen.nic_bytes.at("eth0"), 5.1e6, 3e4);
 }
 
 }  // namespace

@@ -190,6 +190,11 @@ std::string list_block_mounts(const Root& root) {
   return list;
 }
 
+bool is_optimized(const Root& root, const std::string& disk) {
+  // A target without ANA has no such file, and all its paths are equal.
+  return trim(root.read(disk + "/ana_state").value_or("optimized")) == "optimized";
+}
+
 void read_multipath(DeviceFiles& files, const Kernel& kernel, Snapshot& snapshot) {
   // No file lists the choices. A distribution's backport shows only once some subsystem uses it.
   snapshot.has_queue_depth_iopolicy =
@@ -202,8 +207,7 @@ void read_multipath(DeviceFiles& files, const Kernel& kernel, Snapshot& snapshot
   for (Controller& controller : snapshot.controllers) {
     for (Disk& disk : controller.disks) {
       if (paths[disk.head] < 2 || !controller.is_live()) continue;
-      // A target without ANA has no such file, and all its paths are equal.
-      disk.is_optimized = files.text(disk.path + "/ana_state").value_or("optimized") == "optimized";
+      disk.is_optimized = is_optimized(files.root(), disk.path);
     }
   }
 }

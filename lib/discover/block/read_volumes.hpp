@@ -11,6 +11,9 @@ namespace nvmebalance::reading {
 // Text that changes when a block device is mounted or unmounted, but not with the other mounts of containers.
 [[nodiscard]] std::string list_block_mounts(const Root& root);
 
+// By the ANA state of the path whose directory is `disk`.
+[[nodiscard]] bool is_optimized(const Root& root, const std::string& disk);
+
 // What decides the path that a request takes: Disk::is_optimized, and Snapshot::has_queue_depth_iopolicy.
 void read_multipath(DeviceFiles& files, const Kernel& kernel, Snapshot& snapshot);
 
