@@ -14,9 +14,9 @@
 #include "nvmebalance.h"
 
 #ifdef HAVE_CLASS_INTERFACE_ARG
-#define CLASS_INTERFACE_ARG , struct class_interface *interface
+#define CLASS_CALLBACK(name) name(struct device *dev, struct class_interface *interface)
 #else
-#define CLASS_INTERFACE_ARG
+#define CLASS_CALLBACK(name) name(struct device *dev)
 #endif
 
 /* The parent of a partition is its disk, and that of a multipath head is the subsystem. */
@@ -26,7 +26,7 @@ static bool is_nvme_disk(struct device *dev)
 	       queue_is_mq(dev_to_disk(dev)->queue);
 }
 
-static int block_device_added(struct device *dev CLASS_INTERFACE_ARG)
+static int CLASS_CALLBACK(block_device_added)
 {
 	int err = is_nvme_disk(dev) ? nb_add_disk(dev->parent, dev_to_disk(dev)) : 0;
 
@@ -35,7 +35,7 @@ static int block_device_added(struct device *dev CLASS_INTERFACE_ARG)
 	return err;
 }
 
-static void block_device_removed(struct device *dev CLASS_INTERFACE_ARG)
+static void CLASS_CALLBACK(block_device_removed)
 {
 	if (is_nvme_disk(dev))
 		nb_remove_disk(dev->parent, dev_to_disk(dev));

@@ -31,7 +31,7 @@ struct nb_ops {
  * @dev: the controller's device, which outlives its disks
  * @ops: for its transport
  * @dir: its directory in sysfs
- * @lock: protects what follows, and the queues
+ * @lock: serializes reads and writes of its files
  * @disks: its namespaces, any of which leads to the hardware queues
  * @queues: every I/O queue that it has had
  * @nr_queues: the length of @queues
@@ -43,7 +43,7 @@ struct nb_ctrl {
 	struct device *dev;
 	const struct nb_ops *ops;
 	struct kobject *dir;
-	struct mutex lock;
+	struct mutex lock;	/* protects what follows, and the queues */
 	struct list_head disks;
 	struct list_head queues;
 	unsigned int nr_queues;

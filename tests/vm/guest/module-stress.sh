@@ -1,0 +1,154 @@
+# shellcheck shell=bash
+# Thousands of moves under fio --verify, while all that the module depends on comes and goes.
+# The drive oneq and the subsystem remote hold the data; twoq is the drive that gets unbound.
+declare -A verifiers
+movers=()
+
+verify_start() { # SERIAL
+  fio --name=verify --filename="/dev/$(disk "$1")" --direct=1 --rw=randwrite --bs=4k --size=8M --ioengine=libaio \
+    --iodepth=4 --rate_iops=60 --verify=crc32c --verify_backlog=16 --verify_fatal=1 --time_based --runtime=1h --thread \
+    --clocksource=clock_gettime --eta=never --disk_util=0 --verify_state_save=0 --output-format=json \
+    --output="/run/$1.json" >/dev/null 2>&1 &
+  verifiers[$1]=$!
+  wait_for is_submitting $!
+}
+
+verify_stop() { # SERIAL
+  local result
+  check "$1: I/O still flows" eventually 10 has_read_more "$(disk "$1")" "$(reads_done "$(disk "$1")")"
+  kill -INT "${verifiers[$1]}"
+  wait "${verifiers[$1]}"
+  result=$(sed -n '/^{/,$p' "/run/$1.json" | jq -r '.jobs[0] | "\(.error) \(.read.total_ios)"')
+  expect "$1: fio's error" "${result% *}" -eq 0
+  expect "$1: blocks verified" "${result#* }" -ge 50
+}
+
+# Writes random CPUs for ever, and adds a line to /run/KIND for each write that moved something. It never forks.
+mover() { # KIND
+  local file before cpu
+  while :; do
+    for file in /sys/class/nvme/*/nvmebalance/*/"$1"; do
+      cpu=$((RANDOM % 8))
+      read -r before <"$file" && echo $cpu >"$file" && [[ $before == [0-7] && $before != "$cpu" ]] && echo >>"/run/$1"
+    done
+    read -rt 0.02 <>/run/never
+  done 2>/dev/null
+}
+
+movers_start() {
+  local kind
+  for kind in irq_cpu irq_cpu worker_cpu; do
+    mover $kind &
+    movers+=($!)
+  done
+}
+
+movers_kill() {
+  kill -KILL "${movers[@]}"
+  wait "${movers[@]}"
+  movers=()
+} 2>/dev/null
+
+moves() { wc -l <"/run/$1"; } # KIND
+
+has_moved() { (($(moves "$1") >= $2)); } # KIND COUNT
+
+await_moves() { # so that the next disturbance meets movers that are at work
+  wait_for has_moved irq_cpu $(($(moves irq_cpu) + 10))
+  wait_for has_moved worker_cpu $(($(moves worker_cpu) + 10))
+}
+
+disturb() { # ROUND
+  local cpu address remote
+  remote=$(controller remote)
+  for cpu in $(($1 % 3 + 1)) $(($1 % 4 + 4)); do set_online "$cpu" 0 || failed "CPU $cpu stays online"; done
+  await_moves
+  for cpu in $(($1 % 3 + 1)) $(($1 % 4 + 4)); do set_online "$cpu" 1 || failed "CPU $cpu stays offline"; done
+  await_moves
+  { reset_controller oneq && reset_controller remote; } || failed "a reset failed"
+  await_moves
+  address=$(unbind_drive twoq) && bind_drive "$address"
+  wait_for has_disk twoq
+  withdraw remote 1
+  wait_for has_state "$remote" connecting
+  offer remote 1
+  wait_for has_state "$remote" live
+  await_moves
+  movers_kill && movers_start
+  await_moves
+  module_unload && module_load
+  await_moves
+}
+
+drive_masks() { # by serial number and queue
+  local queue
+  for queue in "oneq 1" "twoq 1" "twoq 2"; do
+    # shellcheck disable=SC2086
+    affinity "$(queue_irq $queue)"
+  done | xargs
+}
+
+watch_vectors() {
+  local event
+  for event in irq_vectors/vector_{update,free_moved} irq_matrix/irq_matrix_{free,reserve_managed,remove_managed}; do
+    trace_start vectors "$event"
+  done
+}
+
+# With the driver unloaded, no vector that was given to one of its interrupts may be left.
+expect_no_leak() {
+  local lost leaked reserved freed
+  lost=$(awk '$1 == "overrun:" { n += $2 } END { print n }' "${tracing:?}"/instances/vectors/per_cpu/*/stats)
+  read -r leaked reserved freed < <(trace_stop vectors | awk -v irqs=" $(cd /sys/kernel/irq && echo *) " '
+    function field(name) { match($0, " " name "=[0-9]+"); return substr($0, RSTART + length(name) + 2) + 0 }
+    / vector_update:/ { place = field("cpu") ":" field("vector"); twice += place in owner; owner[place] = field("irq") }
+    / irq_matrix_free:/ { delete owner[field("cpu") ":" field("bit")] }
+    / irq_matrix_reserve_managed:/ { reserved++ }
+    / irq_matrix_remove_managed:/ { reserved-- }
+    / vector_free_moved:.*is_managed=1/ { freed++ }
+    END {
+      for (place in owner) leaked += !index(irqs, " " owner[place] " ")
+      print leaked + twice, reserved + 0, freed + 0
+    }')
+  expect "trace events lost" "$lost" -eq 0
+  expect "old managed vectors that the kernel freed after a move" "$freed" -ge 1000
+  expect "vectors leaked" "$leaked" -eq 0
+  expect "reservations leaked" "$reserved" -eq 0
+}
+
+stress_module() {
+  local masks round=0
+  mkfifo /run/never && touch /run/{irq,worker}_cpu
+  modprobe nvme-tcp
+  tcp_target remote
+  tcp_connect remote 1 reconnect_delay=1
+  wait_for rmmod nvme
+  watch_vectors
+  modprobe nvme && wait_for_drives
+  masks=$(drive_masks)
+  module_load
+  verify_start oneq && verify_start remote
+  movers_start
+
+  until ((round >= 4)) && has_moved irq_cpu 1000 && has_moved worker_cpu 1000; do
+    disturb $((round++))
+    expect "round $round, $(moves irq_cpu) vector and $(moves worker_cpu) worker moves: masks" "$(drive_masks)" = "$masks"
+  done
+
+  verify_stop remote
+  tcp_disconnect "$(controller remote)"
+  wait_for rmmod nvme_tcp
+  modprobe nvme-tcp
+  tcp_connect remote 1
+  verify_start remote
+  await_moves
+  verify_stop oneq
+  wait_for rmmod nvme
+  wait_for has_moved worker_cpu $(($(moves worker_cpu) + 10))
+  verify_stop remote
+  movers_kill
+  module_unload
+
+  expect_no_leak
+  expect "kernel complaints" "$(kernel_complaints)" -eq 0
+}
