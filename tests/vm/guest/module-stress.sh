@@ -67,6 +67,7 @@ disturb() { # ROUND
   await_moves
   { reset_controller oneq && reset_controller remote; } || failed "a reset failed"
   await_moves
+  udevadm settle # udev may be reading the disk that is about to go
   address=$(unbind_drive twoq) && bind_drive "$address"
   wait_for has_disk twoq
   withdraw remote 1
@@ -122,6 +123,7 @@ stress_module() {
   modprobe nvme-tcp
   tcp_target remote
   tcp_connect remote 1 reconnect_delay=1
+  udevadm settle
   wait_for rmmod nvme
   watch_vectors
   modprobe nvme && wait_for_drives
@@ -136,6 +138,7 @@ stress_module() {
   done
 
   verify_stop remote
+  udevadm settle
   tcp_disconnect "$(controller remote)"
   wait_for rmmod nvme_tcp
   modprobe nvme-tcp
@@ -143,6 +146,7 @@ stress_module() {
   verify_start remote
   await_moves
   verify_stop oneq
+  udevadm settle
   wait_for rmmod nvme
   wait_for has_moved worker_cpu $(($(moves worker_cpu) + 10))
   verify_stop remote
