@@ -37,7 +37,7 @@ mover() { # KIND
 
 movers_start() {
   local kind
-  for kind in irq_cpu irq_cpu worker_cpu; do
+  for kind in {irq,irq,worker,worker}_cpu; do
     mover $kind &
     movers+=($!)
   done
