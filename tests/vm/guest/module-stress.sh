@@ -89,44 +89,30 @@ drive_masks() { # by serial number and queue
   done | xargs
 }
 
-watch_vectors() {
-  local event
-  for event in irq_vectors/vector_{update,free_moved} irq_matrix/irq_matrix_{free,reserve_managed,remove_managed}; do
-    trace_start vectors "$event"
-  done
+# Each irq_matrix event carries the allocator's totals, which count even what a CPU does untraced as it goes offline.
+vector_totals_after() { # COMMAND...
+  trace_start totals irq_matrix
+  "$@" >&2
+  trace_stop totals | grep -o 'global_avl=.*' | tail -n 1
 }
 
-# With the driver unloaded, no vector that was given to one of its interrupts may be left.
-expect_no_leak() {
-  local lost leaked reserved freed
-  lost=$(awk '$1 == "overrun:" { n += $2 } END { print n }' "${tracing:?}"/instances/vectors/per_cpu/*/stats)
-  read -r leaked reserved freed < <(trace_stop vectors | awk -v irqs=" $(cd /sys/kernel/irq && echo *) " '
-    function field(name) { match($0, " " name "=[0-9]+"); return substr($0, RSTART + length(name) + 2) + 0 }
-    / vector_update:/ { place = field("cpu") ":" field("vector"); twice += place in owner; owner[place] = field("irq") }
-    / irq_matrix_free:/ { delete owner[field("cpu") ":" field("bit")] }
-    / irq_matrix_reserve_managed:/ { reserved++ }
-    / irq_matrix_remove_managed:/ { reserved-- }
-    / vector_free_moved:.*is_managed=1/ { freed++ }
-    END {
-      for (place in owner) leaked += !index(irqs, " " owner[place] " ")
-      print leaked + twice, reserved + 0, freed + 0
-    }')
-  expect "trace events lost" "$lost" -eq 0
-  expect "old managed vectors that the kernel freed after a move" "$freed" -ge 1000
-  expect "vectors leaked" "$leaked" -eq 0
-  expect "reservations leaked" "$reserved" -eq 0
+load_driver() { modprobe nvme && wait_for_drives; }
+
+unload_driver() {
+  udevadm settle
+  wait_for rmmod nvme
 }
 
 stress_module() {
-  local masks round=0
+  local masks totals round=0
   mkfifo /run/never && touch /run/{irq,worker}_cpu
   modprobe nvme-tcp
   tcp_target remote
   tcp_connect remote 1 reconnect_delay=1
-  udevadm settle
-  wait_for rmmod nvme
-  watch_vectors
-  modprobe nvme && wait_for_drives
+  totals=$(vector_totals_after unload_driver)
+  [[ $totals == *total_alloc=* ]] || fail "the tracer gave no totals"
+  expect "control: the totals with the driver loaded" "$(vector_totals_after load_driver)" != "$totals"
+  trace_start freed irq_vectors/vector_free_moved 'is_managed == 1'
   masks=$(drive_masks)
   module_load
   verify_start oneq && verify_start remote
@@ -146,13 +132,12 @@ stress_module() {
   verify_start remote
   await_moves
   verify_stop oneq
-  udevadm settle
-  wait_for rmmod nvme
+  expect "vectors and reservations, as before the run" "$(vector_totals_after unload_driver)" = "$totals"
   wait_for has_moved worker_cpu $(($(moves worker_cpu) + 10))
   verify_stop remote
   movers_kill
   module_unload
 
-  expect_no_leak
+  expect "old managed vectors that the kernel freed after a move" "$(trace_stop freed | wc -l)" -ge 1000
   expect "kernel complaints" "$(kernel_complaints)" -eq 0
 }
