@@ -27,20 +27,20 @@ expect_moves() {
   file=$(module_file "$2" 1) first=$(<"$file")
   far=$(on_other_node "$first")
   load "$far" "$(disk "$2")"
-  expect "$1, control: % on CPU $first, which the file names" "$(share "$3" "$first" 0.5)" -ge 95
+  expect "$1, control: % on CPU $first, which the file names" "$(share "$3" "$first")" -ge 95
   expect "$1, a move to CPU $far" "$(module_write "$file" "$far") $(<"$file")" = "ok $far"
-  expect "$1, % there" "$(share "$3" "$far" 0.5)" -ge 95
+  expect "$1, % there" "$(share "$3" "$far")" -ge 95
   for cpu in {0..7} {7..0} "$first"; do echo "$cpu" >"$file" || ((++refused)); done
   expect "$1, refusals in 17 moves with no pause" "$refused" -eq 0
-  expect "$1, % back on CPU $first" "$(share "$3" "$first" 0.5)" -ge 95
+  expect "$1, % back on CPU $first" "$(share "$3" "$first")" -ge 95
   unload
 
   expect "$1, idle: there, back and there again" \
     "$(for cpu in "$far" "$first" "$far"; do module_write "$file" "$cpu"; done | xargs)" = "ok ok ok"
   load "$first" "$(disk "$2")"
-  expect "$1, % on CPU $far once load comes" "$(share "$3" "$far" 0.5)" -ge 95
+  expect "$1, % on CPU $far once load comes" "$(share "$3" "$far")" -ge 95
   module_unload
-  expect "$1, % on CPU $first after the module unloads" "$(share "$3" "$first" 0.5)" -ge 95
+  expect "$1, % on CPU $first after the module unloads" "$(share "$3" "$first")" -ge 95
   unload
   module_load
 }

@@ -38,7 +38,7 @@ mover() { # KIND
 movers_start() {
   local kind
   for kind in {irq,irq,worker,worker}_cpu; do
-    mover $kind &
+    mover "$kind" &
     movers+=($!)
   done
 }
