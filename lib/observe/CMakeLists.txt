@@ -29,6 +29,7 @@ endforeach()
 nvmebalance_library(observe
   SOURCES
     bpf_probes.cpp
+    busy_disks.cpp
     cpu_load.cpp
     disk_meters.cpp
     handlers.cpp

@@ -27,15 +27,9 @@ void DiskMeters::watch(const Snapshot& snapshot, Time now) {
   }
 }
 
-std::map<std::string, Throughput> DiskMeters::sample(Time now, std::size_t most_disks) {
+std::map<std::string, Throughput> DiskMeters::sample(Time now) {
   std::map<std::string, Throughput> sums;
-  auto next = disks_.upper_bound(last_read_);
-  for (std::size_t left = std::min(most_disks, disks_.size()); left > 0; --left, ++next) {
-    if (next == disks_.end()) next = disks_.begin();
-    auto& [disk, meters] = *next;
-    sums[disk.first] = sums[disk.first] + advance(disk.second, meters, now);
-    if (left == 1) last_read_ = disk;
-  }
+  for (auto& [disk, meters] : disks_) sums[disk.first] = sums[disk.first] + advance(disk.second, meters, now);
   return sums;
 }
 

@@ -10,9 +10,6 @@
 
 namespace nvmebalance {
 
-// The statistics of this many disks are cheap enough to read every second.
-constexpr std::size_t few_disks = 128;
-
 [[nodiscard]] inline double seconds_between(Time from, Time to) {
   return std::chrono::duration<double>{to - from}.count();
 }

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "observe/bpf_probes.hpp"
+#include "observe/busy_disks.hpp"
 #include "observe/cpu_load.hpp"
 #include "observe/disk_meters.hpp"
 #include "observe/interrupt_counts.hpp"
@@ -43,7 +44,7 @@ class BlindObserver final : public Observer {
 class HostObserver final : public Observer {
  public:
   explicit HostObserver(const Root& root)
-      : root_{&root}, interrupts_{root}, traffic_{root}, disks_{root}, cpus_{root}, units_{root} {}
+      : root_{&root}, interrupts_{root}, traffic_{root}, disks_{root}, busy_disks_{root}, cpus_{root}, units_{root} {}
 
   void use(BpfProbes probes) { bpf_ = std::move(probes); }
 
@@ -110,10 +111,8 @@ class HostObserver final : public Observer {
     if (bpf_) {
       bpf_->sample(activity);
       traffic_.sample_bytes(now, activity);
-      return;
-    }
-    for (const auto& [name, throughput] : disks_.sample(now, few_disks)) {
-      activity.controllers[name].throughput = throughput;
+    } else {
+      busy_disks_.sample(now, activity);
     }
   }
 
@@ -140,16 +139,16 @@ class HostObserver final : public Observer {
   }
 
   void watch_counters(const Snapshot& snapshot, Time now, Attention attention) {
-    const Snapshot nothing;
     if (std::exchange(attention_, attention) != attention) {
       since_ = now;
-      disks_.watch(nothing, now);  // so that every disk is measured from now
       if (attention == Attention::All) cpus_.restart();
     }
+    if (attention == Attention::Submitters && !bpf_) busy_disks_.restart(disk_owners(snapshot), now);
+    const Snapshot nothing;
     const Snapshot& counted = attention == Attention::All ? snapshot : nothing;
     if (perf_) perf_->watch(counted, now);
     interrupts_.watch(needs_interrupts() ? counted : nothing, now);
-    disks_.watch(attention == Attention::Submitters && !bpf_ ? snapshot : counted, now);
+    disks_.watch(counted, now);
   }
 
   [[nodiscard]] bool needs_interrupts() const { return !bpf_ || !bpf_->sees_interrupts(); }
@@ -160,6 +159,7 @@ class HostObserver final : public Observer {
   InterruptCounts interrupts_;
   Traffic traffic_;
   DiskMeters disks_;
+  BusyDisks busy_disks_;
   CpuLoad cpus_;
   Units units_;
   Attention attention_ = Attention::None;

@@ -12,6 +12,8 @@ namespace {
 // Some NICs refresh their counters only once a second, so a shorter sample would show nothing or twice the truth.
 constexpr Duration shortest_traffic_sample{900};
 constexpr Duration traffic_sample_while_idle = std::chrono::seconds{5};
+// The statistics of this many disks are cheap enough to read every second.
+constexpr std::size_t few_disks = 128;
 
 // Estimates the bytes that a NIC counts for the I/O in a disk's stat file. Headers matter: at 512 bytes a request
 // they are a third of the traffic.

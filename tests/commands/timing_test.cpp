@@ -268,6 +268,9 @@ class LargeIdleHost : public testing::Test {
   void set_requests(unsigned index, unsigned requests) {
     root.host.write(fmt::format("/sys/block/nvme{0}c{0}n1/stat", index),
                     fmt::format("{} 0 {} 0 0 0 0 0 0 0 0", requests, 8 * requests));
+    root.host.write(
+        "/proc/diskstats",
+        fmt::format("8 0 sda {1} 0 0 0 0 0 0 0 0 0 0\n0 0 nvme{0}c{0}n1 {1} 0 0 0 0 0 0 0 0 0 0", index, requests));
   }
 
   int plans_in(Duration length, const std::function<void()>& meanwhile = [] {}) {
@@ -291,13 +294,15 @@ class LargeIdleHost : public testing::Test {
 
 TEST_F(LargeIdleHost, IsKnownToBeIdleFromAFewCounters) {
   EXPECT_EQ(plans_in(60s), 0);
-  EXPECT_LE(root.reads, 60 * 64);
+  EXPECT_LE(root.reads, 30);
 }
 
 TEST_F(LargeIdleHost, ShowsALoadOnAnyOfItsDisks) {
   for (const unsigned index : {0U, 299U, 599U}) {
     unsigned requests = 0;
-    plans_in(12s, [&] { set_requests(index, requests += 1000); });
+    set_requests(index, 0);
+    plans_in(3s);
+    plans_in(4s, [&] { set_requests(index, requests += 1000); });
     EXPECT_GE(sampling.activity().controllers.at(fmt::format("nvme{}", index)).throughput.reads.requests, 1000);
     plans_in(5s);
     EXPECT_FALSE(sampling.is_sampling_fully());
