@@ -15,12 +15,12 @@ namespace nvmebalance {
 namespace {
 
 // The bindings stop compiling when a field is added, which the manifest must then carry too. It leaves out the names of
-// processes, and what only the guard uses.
+// processes, and what only the daemon uses.
 void expect_same_activity(const Activity& got, const Activity& want) {
   const auto of_host = [](const Activity& activity) {
     const auto& [source, limitation, controllers, nic_bytes, cpu_busy, cpu_interrupts, seconds] = activity;
-    const auto& [its_source, submitted, queues, kernel_submitters, wire_bytes, processes, units, throughput] =
-        controllers.at("nvme0");
+    const auto& [its_source, submitted, queues, kernel_submitters, wire_bytes, processes, units, throughput,
+                 is_between_bursts] = controllers.at("nvme0");
     const auto& [queue_submitted, handled, received] = queues.at(QueueId{1});
     const auto& [unit_submitted, unit_cpus] = units.at("db.service");
     const auto flows = std::array{throughput.reads.requests, throughput.reads.bytes, throughput.reads.in_flight,
