@@ -137,8 +137,9 @@ Plan make_plan(const Snapshot& snapshot, const Activity& activity, const Policy&
   advise_on_submitters(context, desired, plan.controllers, advice_list);
 
   Overload overload = find_overload({context, desired, When::Now});
-  const bool changes_nothing = plan.changes.empty() && plan.withheld.empty();
-  const Overload overload_left = changes_nothing ? overload : find_overload(after);
+  // An overload may end with no further change, if a vector was moved and has not fired since.
+  const bool stays_clear = overload.cpus.empty() && plan.changes.empty() && plan.withheld.empty();
+  const Overload overload_left = stays_clear ? overload : find_overload(after);
   advise_on_fabric(context, desired, overload_left, advice_list);
   advise_on_overload(context, overload_left, advice_list);
   plan.overloaded = std::move(overload.cpus);

@@ -207,5 +207,15 @@ TEST(IsolatedCpus, MayFinishTheirOwnIo) {
   EXPECT_EQ(scene.plan().verdict, Verdict::Optimal);
 }
 
+TEST(PileUp, NeedsNoOperatorWhileTheKernelHasYetToActOnTheMoves) {
+  Scene scene = drives_on_cpu_0(3, {.nodes = {{"0-7"}}});
+  for (const char* name : {"nvme0", "nvme1", "nvme2"}) scene.load(name, "4-7", 200'000);
+  ASSERT_THAT(scene.apply().changes, Not(IsEmpty()));
+  for_each_vector(scene.snapshot, [](Vector& vector) { vector.effective = cpus("0"); });
+  const Plan plan = scene.plan();
+  EXPECT_THAT(plan.changes, IsEmpty());
+  EXPECT_THAT(plan.advice, IsEmpty());
+}
+
 }  // namespace
 }  // namespace nvmebalance
