@@ -371,6 +371,9 @@ For a queue that stays:
 *worker-on-barred-cpu*
 	A TCP worker runs on a CPU that is not allowed, and cannot be kept off it.
 
+*receive-on-barred-cpu*
+	The NIC's receive path for a TCP controller runs on an isolated or excluded CPU, and we do not move it.
+
 *out-of-reach*
 	Locality stays low for a cause that no other advice names, such as a node with no allowed CPU.
 
@@ -387,7 +390,8 @@ For a queue that stays:
 	Saturated CPUs finish I/O while others have room, and we cannot move the work so that it helps.
 
 *other-cache*
-	A vector or worker that cannot move is in another L3 cache or cluster than its submitters.
+	A vector or worker that cannot move is in another L3 cache or cluster than its submitters. Or a receive path is in
+	another L3 cache, and RFS cannot be used.
 
 *outside-unit*
 	I/O finishes outside the CPUs of the service or virtual machine that submits it, and cannot be moved.

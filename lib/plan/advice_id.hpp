@@ -27,6 +27,7 @@ inline constexpr auto all_advice_ids = std::to_array<std::string_view>({
     "other-cache",
     "out-of-reach",
     "outside-unit",
+    "receive-on-barred-cpu",
     "reconnect",
     "remote-submitter",
     "slow-link",

@@ -7,10 +7,6 @@
 namespace nvmebalance {
 namespace {
 
-// A request may really cost this many times our estimate. Interrupt time beyond that is put down to other devices.
-constexpr double largest_underestimate = 4;
-// So an estimate of this share of a CPU may be what saturates it.
-constexpr double heavy_work = 1 / largest_underestimate;
 // A CPU that is at most this busy has fair room.
 constexpr double fairly_idle_share = 0.6;
 // Evening out must leave the receiving CPU with at most this share of the work that the other had.

@@ -13,6 +13,10 @@ constexpr double saturated_share = 0.9;
 constexpr double roomy_share = 0.8;
 // Finishing work below this share of a CPU is not what saturates it.
 constexpr double slight_work = 0.1;
+// A request may really cost this many times our estimate. Interrupt time beyond that is put down to other devices.
+constexpr double largest_underestimate = 4;
+// So an estimate of this share of a CPU may be what saturates it.
+constexpr double heavy_work = 1 / largest_underestimate;
 
 // How full each CPU is under a placement that keeps changing, and what that means for a task. The solver and the
 // advice both ask here, so they agree on what an overload is. If the CPUs were not measured, only the tasks count.

@@ -23,19 +23,30 @@ CpuSet usual_cpus(const CpuRates& rates) {
   return top != rates.end() && top->second >= usual_share * total(rates) ? CpuSet{top->first} : main_cpus(rates);
 }
 
-// A NIC's receive path counts where it is heavy and apart from the worker. It takes about half of the worker's time.
-void add_receive_path(const ControllerView& view, const QueueLoad& load, Handlers& handlers) {
+// Adds the queue's receive path if that is apart from its worker. It takes about half of the worker's time.
+void add_receive_path(const ControllerView& view, const QueueLoad& load, const Task& worker, Handlers& receivers) {
   const CpuSet at = usual_cpus(load.received);
-  if (at.size() != 1 || load.work / 2 < slight_work || at == handlers.tasks.back().at) return;
-  Task task = handlers.tasks.back();
+  if (at.size() != 1 || at == worker.at) return;
+  Task& task = receivers.tasks.emplace_back(worker);
   task.at = at;
   task.work = load.work / 2;
   task.handled = load.received;
-  handlers.tasks.push_back(std::move(task));
-  handlers.views.push_back(&view);
+  receivers.views.push_back(&view);
 }
 
-void add_handlers(const Positions& positions, const ControllerView& view, Handlers& handlers) {
+// A slight receive path counts only where enough of them share a CPU, since a NIC's hash always puts a few together.
+void add_notable(Handlers receivers, Handlers& handlers) {
+  std::map<CpuId, double> work_on;
+  for (const Task& task : receivers.tasks) work_on[task.at.front()] += task.work;
+  for (std::size_t index = 0; index < receivers.tasks.size(); ++index) {
+    Task& task = receivers.tasks[index];
+    if (task.work < slight_work && work_on[task.at.front()] < heavy_work) continue;
+    handlers.tasks.push_back(std::move(task));
+    handlers.views.push_back(receivers.views[index]);
+  }
+}
+
+void add_handlers(const Positions& positions, const ControllerView& view, Handlers& handlers, Handlers& receivers) {
   const Positions now{positions.context, positions.desired, When::Now};
   std::map<IrqId, std::size_t> task_of;  // queues that share a vector are one task
   for (const QueueLoad& load : view.queues) {
@@ -53,7 +64,7 @@ void add_handlers(const Positions& positions, const ControllerView& view, Handle
     task.work += load.work;
     add(task.submitted, load.submitted);
     add(task.handled, load.handled.empty() ? now.handler(view, load) : load.handled);
-    if (!load.received.empty()) add_receive_path(view, load, handlers);
+    if (!load.received.empty()) add_receive_path(view, load, task, receivers);
   }
 }
 
@@ -84,10 +95,12 @@ DesiredState::Views busiest_first(const std::map<const ControllerView*, double>&
 
 Overload find_overload(const Positions& positions) {
   const PlanContext& context = positions.context;
-  Handlers handlers;
+  Handlers handlers, receivers;
   for (const ControllerView& view : context.views) {
-    if (view.is_busy() && view.controller->is_live()) add_handlers(positions, view, handlers);
+    if (view.is_busy() && view.controller->is_live()) add_handlers(positions, view, handlers, receivers);
   }
+  const std::size_t first_receiver = handlers.tasks.size();
+  add_notable(std::move(receivers), handlers);
   if (handlers.tasks.empty()) return {};
   Placement placement{handlers.tasks, context.distances};
   for (std::size_t task = 0; task < handlers.tasks.size(); ++task) placement.put(task, handlers.tasks[task].at);
@@ -108,6 +121,8 @@ Overload find_overload(const Positions& positions) {
     OverloadedCpu& entry = overload.cpus.emplace_back(OverloadedCpu{cpu, busy, std::min(finishing, busy)});
     std::map<const ControllerView*, double> work;
     for (const std::size_t task : placement.busy_tasks_on(cpu)) {
+      if (task >= first_receiver) overload.receiving.insert(cpu);
+      overload.has_handlers |= task < first_receiver;
       work[handlers.views[task]] += handlers.tasks[task].work;
       all_work[handlers.views[task]] += handlers.tasks[task].work;
     }

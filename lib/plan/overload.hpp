@@ -10,6 +10,8 @@ namespace nvmebalance {
 struct Overload {
   std::vector<OverloadedCpu> cpus;  // by CPU
   CpuSet occupied;                  // those of them that are mostly busy with something else
+  CpuSet receiving;                 // those of them that run a NIC's receive path
+  bool has_handlers = false;        // whether any of them runs a vector or a worker too
   CpuSet room;                      // the CPUs that could take some of the work
   DesiredState::Views views;        // the controllers whose work runs there, the busiest first
 };

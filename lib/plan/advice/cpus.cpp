@@ -114,7 +114,7 @@ void advise_on_overload(const PlanContext& context, const Overload& overload, Ad
   std::set<std::string_view> ways;
   for (const ControllerView* view : overload.views) {
     names.emplace_back(view->controller->name);
-    ways.insert(view->finisher->how_to_spread(context.snapshot));
+    if (overload.has_handlers) ways.insert(view->finisher->how_to_spread(context.snapshot));
     if (view->is_ours()) advice_list.at_fault.insert(view->controller->name);
   }
 
@@ -126,6 +126,11 @@ void advise_on_overload(const PlanContext& context, const Overload& overload, Ad
   text += " We cannot move the work so that it helps.";
   if (!overload.occupied.empty()) {
     text += fmt::format(" If another program keeps {} busy, run it elsewhere.", cpus_in_words(overload.occupied));
+  }
+  if (!overload.receiving.empty()) {
+    text += fmt::format(
+        " The NIC's receive path runs on {}: spread its interrupts, give it more queues (ethtool -L), or set up RPS.",
+        cpus_in_words(overload.receiving));
   }
   for (const std::string_view way : ways) {
     if (!way.empty()) text += fmt::format(" {}", way);

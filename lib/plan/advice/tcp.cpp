@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "plan/stages.hpp"
 #include "plan/tcp/finisher.hpp"
+#include "plan/tcp/path.hpp"
 
 namespace nvmebalance {
 namespace {
@@ -100,6 +101,31 @@ class WorkerAdviser {
   CpuSet beside_worker_;  // the CPUs whose own queue has its worker on their node
 };
 
+// Which CPU a reply arrives on is a matter of its flow's hash, so only a measured receive path is judged.
+void advise_on_barred_receivers(const Positions& planned, const ControllerView& view, AdviceList& advice_list) {
+  const PlanContext& context = planned.context;
+  const CpuSet usable = context.processors.online - context.processors.isolated - context.policy.exclude_cpus;
+  CpuSet barred;
+  double intruding = 0;  // requests a second
+  for (const QueueLoad& load : view.queues) {
+    // What only barred CPUs submit is their own affair.
+    if (!load.is_busy() || load.received.empty() || !main_cpus(load.submitted).intersects(usable)) continue;
+    const CpuRates receiver = receive_position(planned, view, load);
+    // A worker on a barred CPU has advice of its own.
+    const CpuSet excused = usable | main_cpus(planned.handler(view, load));
+    const double share = share_outside(receiver, excused);
+    if (share <= notable_shortfall) continue;
+    intruding += load.rate * share;
+    barred |= cpus_of(receiver) - excused;
+  }
+  if (intruding < least_busy_rate) return;
+  advice_list.remedies.push_back(
+      {view.controller->name, "receive-on-barred-cpu",
+       fmt::format("Its receive path runs on isolated or excluded CPU{} {}. Keep the NIC's interrupts and its RPS "
+                   "masks on other CPUs.",
+                   barred.size() > 1 ? "s" : "", barred.list())});
+}
+
 }  // namespace
 
 void WorkerFinisher::advise(const PlanContext& context, const DesiredState& desired, const ControllerView& view,
@@ -111,6 +137,7 @@ void WorkerFinisher::advise(const PlanContext& context, const DesiredState& desi
                                             : local && has_remote_worker(positions, view)) {
     WorkerAdviser{context, desired, view, advice_list}.advise();
   }
+  advise_on_barred_receivers(positions, view, advice_list);
 
   CpuSet disallowed;
   double intruding = 0;  // requests a second

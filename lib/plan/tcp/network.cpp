@@ -61,7 +61,11 @@ class NicPlanner {
     }
     excluded_ = excluded_ - allowed_;
     // Only RFS can bring a flow into an L3. The other levers would put all of the NIC's traffic on those few CPUs.
-    if (in_other_cache.empty() || !can_steer_flows()) return;
+    if (in_other_cache.empty()) return;
+    if (!can_steer_flows()) {
+      stuck_in_other_cache_ = std::move(in_other_cache);
+      return;
+    }
     place_ = remote_.empty() ? "in another L3 cache" : "on another node or in another L3 cache";
     remote_.insert(remote_.end(), in_other_cache.begin(), in_other_cache.end());
   }
@@ -69,6 +73,8 @@ class NicPlanner {
   [[nodiscard]] const DesiredState::Views& remote() const { return remote_; }
   // Where their receive path is, in words.
   [[nodiscard]] std::string_view place() const { return place_; }
+  // The controllers whose receive path is on the right node but in the wrong L3, where RFS cannot be used.
+  [[nodiscard]] const DesiredState::Views& stuck_in_other_cache() const { return stuck_in_other_cache_; }
 
   [[nodiscard]] bool is_tuned_by_others() const {
     const auto is_theirs = [&](const std::optional<SettingId>& id, bool in_use) {
@@ -242,6 +248,7 @@ class NicPlanner {
   CpuSet excluded_;
   DesiredState::Views remote_;  // the controllers whose receive path is away from its goal
   CpuRates goal_;               // where the receive path should run, for all controllers together
+  DesiredState::Views stuck_in_other_cache_;
   bool goal_is_allowed_ = true;
   std::string_view place_ = "on another node";
 };
@@ -262,6 +269,13 @@ void plan_nic(const PlanContext& context, const Nic& nic, DesiredState& desired,
 
   NicPlanner planner{context, desired, nic, std::move(users)};
   const std::string name = printable(nic.name);
+  for (const ControllerView* view : planner.stuck_in_other_cache()) {
+    advice.push_back({view->controller->name, "other-cache",
+                      fmt::format("The receive path of {} is in another L3 cache, and RFS cannot be used here to move "
+                                  "it. Steer the controller's connections to NIC queues whose interrupts fire beside "
+                                  "the load (ethtool -N).",
+                                  name)});
+  }
   if (context.policy.network == NetworkUse::Off) {
     return advise_on(
         planner, "network-off",
