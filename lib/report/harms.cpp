@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "plan/headroom.hpp"
 #include "plan/shares.hpp"
 #include "report/grouping.hpp"
 #include "report/phrases.hpp"
@@ -58,9 +59,11 @@ std::string overload_text(const Report& report) {
     busy += overloaded.busy;
     finishing += overloaded.finishing;
   }
+  // The finishing work is an estimate that may be far too low, and then the other work is our own.
+  const bool is_other_work = finishing * largest_underestimate < busy;
   return fmt::format("The I/O of {} finishes on overloaded {}{}.",
                      name_list(std::vector(piled.begin(), piled.end()), Rows::Folded), cpu_list(cpus, Rows::Folded),
-                     finishing < busy / 2 ? ", busy mostly with other work" : "");
+                     is_other_work ? ", busy mostly with other work" : "");
 }
 
 std::string barred_cpu_text(const Report& report, const Controllers& misplaced) {

@@ -59,6 +59,11 @@ TEST_F(Harms, NameOverloadedCpusWhoPilesOntoThemAndWhereThereIsRoom) {
               AllOf(HasSubstr("\nnvmebalance_overloaded_cpus 2\n"), HasSubstr("\nnvmebalance_cpus_with_room 6\n")));
 }
 
+TEST_F(Harms, BlameNoOtherWorkWhereOurOwnMayFillTheCpu) {
+  scene.plan.overloaded = {{CpuId{4}, 1, 0.31, {"nvme0"}}};
+  EXPECT_THAT(table(), AllOf(HasSubstr("overloaded"), Not(HasSubstr("other work"))));
+}
+
 TEST_F(Harms, OpenTheHeadlineIfNothingCanBeSet) {
   judge(Verdict::Optimal);
   scene.plan.overloaded = {{CpuId{4}, 1, 0.1, {"nvme0"}}};
