@@ -34,13 +34,17 @@ void add_receive_path(const ControllerView& view, const QueueLoad& load, const T
   receivers.views.push_back(&view);
 }
 
-// A slight receive path counts only where enough of them share a CPU, since a NIC's hash always puts a few together.
-void add_notable(Handlers receivers, Handlers& handlers) {
+// A NIC's hash always puts a few flows together. So slight receive paths count only if they add up to much on one CPU
+// while another has room.
+void add_notable(Handlers receivers, const Activity& activity, Handlers& handlers) {
+  const bool has_room =
+      std::ranges::any_of(activity.cpu_busy, [](const auto& entry) { return entry.second <= roomy_share; });
   std::map<CpuId, double> work_on;
   for (const Task& task : receivers.tasks) work_on[task.at.front()] += task.work;
   for (std::size_t index = 0; index < receivers.tasks.size(); ++index) {
     Task& task = receivers.tasks[index];
-    if (task.work < slight_work && work_on[task.at.front()] < heavy_work) continue;
+    const bool is_piled = has_room && work_on[task.at.front()] >= heavy_work;
+    if (task.work < slight_work && !is_piled) continue;
     handlers.tasks.push_back(std::move(task));
     handlers.views.push_back(receivers.views[index]);
   }
@@ -100,7 +104,7 @@ Overload find_overload(const Positions& positions) {
     if (view.is_busy() && view.controller->is_live()) add_handlers(positions, view, handlers, receivers);
   }
   const std::size_t first_receiver = handlers.tasks.size();
-  add_notable(std::move(receivers), handlers);
+  add_notable(std::move(receivers), context.activity, handlers);
   if (handlers.tasks.empty()) return {};
   Placement placement{handlers.tasks, context.distances};
   for (std::size_t task = 0; task < handlers.tasks.size(); ++task) placement.put(task, handlers.tasks[task].at);

@@ -37,6 +37,15 @@ TEST(ReceivePath, ThatIsLightInAllIsNotWhatSaturatesItsCpu) {
   EXPECT_EQ(scene.plan().verdict, Verdict::Optimal);
 }
 
+TEST(ReceivePath, OfAFewLightQueuesOnOneCpuIsNoFaultOnAHostThatIsBusyAllOver) {
+  Scene scene = receiving_on_cpu_0("0-7", 160'000);
+  for (auto& [id, queue] : scene.activity.controllers.at("nvme0").queues) {
+    if (id > QueueId{5}) queue.received = queue.handled;
+  }
+  scene.busy("0-7", 0.95);
+  EXPECT_EQ(scene.plan().verdict, Verdict::Optimal);
+}
+
 TEST(ReceivePath, InAnotherL3NeedsAnOperatorWhereThereIsNoRfs) {
   Scene scene = receiving_on_cpu_0("4-7", 10'000);
   scene.snapshot.rfs_table.reset();
