@@ -97,6 +97,10 @@ bool Headroom::has_room(std::size_t task, CpuId to) const {
          (placement_.work_on(to) < slight_work && demand_on(to) <= fairly_idle_share && !belongs_to_others(task, to));
 }
 
+bool Headroom::may_join_submitter(std::size_t task, CpuId to) const {
+  return tasks_[task].work + placement_.work_on(to) < slight_work && submits(task, to) && !is_starved(task, to);
+}
+
 bool Headroom::evens_out(std::size_t task, CpuId from, CpuId to) const {
   return placement_.work_on(to) + tasks_[task].work <= clearly_less * placement_.work_on(from) &&
          !belongs_to_others(task, to);

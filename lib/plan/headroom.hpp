@@ -38,12 +38,14 @@ class Headroom {
   // The CPU submits most of the task's requests, so the task only adds to work that the CPU asked for.
   [[nodiscard]] bool is_own(std::size_t task, CpuId cpu) const;
 
-  // These four are for a task that is not on `to`.
+  // These five are for a task that is not on `to`.
 
   // The CPU has room for all of the task's work.
   [[nodiscard]] bool fits(std::size_t task, CpuId to) const;
   // The same, or the CPU has fair room and no other finishing work, which is the best that a heavy task can get.
   [[nodiscard]] bool has_room(std::size_t task, CpuId to) const;
+  // The task is too slight to burden the CPU, and it is the submitting of its requests that keeps the CPU busy.
+  [[nodiscard]] bool may_join_submitter(std::size_t task, CpuId to) const;
   // Moving the task there from the CPU that it is on would clearly even out the finishing work of the two.
   [[nodiscard]] bool evens_out(std::size_t task, CpuId from, CpuId to) const;
   // A task that was lifted off `from` may go there to be nearer to its submitters.

@@ -63,7 +63,7 @@ class Relief {
     std::vector<CpuId> full;
     for (const CpuId to : tasks_[task].candidates) {
       if (to == from) continue;
-      if (must_yield && headroom_.fits(task, to)) {
+      if (must_yield && (headroom_.fits(task, to) || headroom_.may_join_submitter(task, to))) {
         roomy.push_back(to);
       } else if (spreads && headroom_.evens_out(task, from, to)) {
         if (!headroom_.has_room(task, to)) {

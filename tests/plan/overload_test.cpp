@@ -149,6 +149,20 @@ TEST(Poller, LosesThreeLightVectorsToThreeOtherCpusForGood) {
   }
 }
 
+TEST(Poller, LosesALightVectorToItsOwnSubmitterHoweverBusyThatIs) {
+  for (const char* submitters : {"1", "1-3"}) {
+    SCOPED_TRACE(submitters);
+    Scene scene = drives_on_cpu_0(3);
+    for (const Controller& drive : scene.snapshot.controllers) scene.load(drive.name, submitters, 300);
+    scene.see_handlers();
+    scene.busy("0", 1);
+    scene.busy(submitters, 1);
+    EXPECT_EQ(planned_handlers(scene.apply()), cpus("1-3"));
+    scene.see_handlers();
+    EXPECT_EQ(scene.plan().verdict, Verdict::Optimal);
+  }
+}
+
 TEST(Poller, IsToldFromAVectorThatSaturatesAnyCpuByOneMove) {
   for (const bool helps : {false, true}) {
     Scene scene = drives_on_cpu_0(1);
