@@ -81,7 +81,8 @@ class Relief {
 
   CpuId emptiest(std::size_t task, const std::vector<CpuId>& cpus) {
     return std::ranges::min(cpus, {}, [&](CpuId cpu) {
-      return std::tuple{placement_.work_on(cpu), placement_.distance(task, cpu), placement_.crowding_on(cpu)};
+      return std::tuple{placement_.work_on(cpu), !headroom_.has_room(task, cpu), placement_.distance(task, cpu),
+                        placement_.crowding_on(cpu)};
     });
   }
 
