@@ -246,6 +246,9 @@ The first that answers is used. Its confidence is _certain_, _likely_, _guess_ o
 *irq-affinity*
 	The CPU of a drive's vector: _/proc/irq/N/smp_affinity_list_.
 
+*managed-irq-cpu*
+	The CPU of its own mask on which a managed vector fires. It needs the *KERNEL MODULE*.
+
 *thread-affinity*
 	The CPU of a vector's IRQ thread.
 
@@ -257,6 +260,9 @@ The first that answers is used. Its confidence is _certain_, _likely_, _guess_ o
 
 *workqueue-cpumask*, *workqueue-scope*, *workqueue-strict*
 	The CPUs, affinity scope and strictness of the unbound nvme_tcp workqueue, which all TCP controllers share.
+
+*worker-cpu*
+	The CPU of a TCP queue's bound worker. It needs the *KERNEL MODULE*.
 
 *io-cpu*
 	A TCP queue's _io_cpu_, on a kernel that has that file. It cannot be handed back, so the policy must allow it.
@@ -380,6 +386,9 @@ For a queue that stays:
 *unbound-workqueue*
 	With wq_unbound=Y the TCP worker could follow the load.
 
+*install-module*
+	What the *KERNEL MODULE* would gain on this host. Only *plan* gives it, and it does not count for the verdict.
+
 *allow-io-cpu*
 	The kernel can move the TCP worker, if the policy allows what is irreversible.
 
@@ -431,6 +440,12 @@ For a queue that stays:
 
 *no-allowed-cpu*
 	Every CPU that the controller could use is offline, isolated or excluded.
+
+# KERNEL MODULE
+
+The kernel offers no way to move a managed vector or a bound nvme_tcp worker. The optional module in the package _nvmebalance-dkms_ adds one, as files below _/sys/class/nvme/nvmeN/nvmebalance_. *nvmebalance* uses them whenever the module is loaded, needs no policy for that, and never loads it. Unloading it undoes its moves.
+
+The module taints the kernel, and needs an enrolled key under Secure Boot. A vendor may decline to support such a kernel. From Linux 6.14 and 6.12.13, a queue that disconnects while its worker is moved skews the count of queues for each CPU by which nvme_tcp places new ones.
 
 # READING THE STATUS
 

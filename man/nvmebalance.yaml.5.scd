@@ -50,7 +50,7 @@ _policy.yaml_ is read first, then the files in _policy.d_ whose names end in _.y
 	Override other people's tuning: vectors that somebody else banned from irqbalance, RPS and RFS that are set already, and values changed after *nvmebalance* wrote them. Default: _false_.
 
 *irreversible*: _flag_
-	Allow settings that cannot be handed back to the kernel: an NVMe-TCP queue's io_cpu. Default: _false_.
+	Allow settings that cannot be handed back to the kernel: an NVMe-TCP queue's io_cpu, which is then used in place of the kernel module. Default: _false_.
 
 *metrics*:
 	Where the daemon offers Prometheus metrics. By default no port is opened and no file is written.

@@ -7,6 +7,7 @@
 #include "engine/host_machine.hpp"
 #include "history/reconcile.hpp"
 #include "inputs.hpp"
+#include "plan/module_gain.hpp"
 
 namespace nvmebalance {
 namespace {
@@ -44,7 +45,9 @@ ExitStatus plan_command(const Options& options) {
   const auto activity = find_activity(options, *source, snapshot, policy.observer);
   if (!activity) return console::refuse(activity.error());
 
-  const Plan plan = make_plan(snapshot, *activity, policy, {.journal = reconcile(journal, snapshot).journal});
+  const History history{.journal = reconcile(journal, snapshot).journal};
+  Plan plan = make_plan(snapshot, *activity, policy, history);
+  if (auto gain = module_gain(snapshot, *activity, policy, history, plan)) plan.advice.push_back(std::move(*gain));
   const ExitStatus printed = print_report({snapshot, *activity, policy, plan}, options);
   const bool wants_changes = !plan.changes.empty() || !plan.withheld.empty();
   const bool fails = (options.check && wants_changes) || failing->contains(plan.verdict);

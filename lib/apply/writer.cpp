@@ -33,6 +33,7 @@ std::vector<std::string> values_for(const Change& change, const Processors& proc
   if (rule == CpuRule::None) return {change.to};
   CpuSet usable = CpuSet::list_or_empty(change.to) & processors.online;
   if (!hands_back(change)) return {usable.list()};
+  if (usable.empty() && rule == CpuRule::ExactlyOne) return {change.from};
   if (usable.empty() && rule == CpuRule::AtLeastOne) usable = processors.online - processors.isolated;
   if (usable.list() == change.to) return {change.to};
   return {change.to, usable.list()};
@@ -320,6 +321,10 @@ void Writer::record(Job& job, const WriteResult& result) {
     }
   } else if (job.ends_entry) {
     journal_.held.erase(held);
+    if (kind_of(change.setting.kind).cpus == CpuRule::ExactlyOne && present == change.from &&
+        change.from != change.to) {
+      job.outcome.error = {name, fmt::format("CPU {} is offline, so it stays on CPU {}", change.to, change.from)};
+    }
     if (undo != Undo::Never) return;
     conclude(job.outcome, {Status::Failed,
                            {name,

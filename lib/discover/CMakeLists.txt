@@ -22,6 +22,7 @@ nvmebalance_library(discover
     nvme/probe_store.cpp
     nvme/queue_grant.cpp
     nvme/read_controller.cpp
+    nvme/read_module.cpp
     nvme/read_tcp.cpp
     pci/firmware.cpp
     pci/firmware_tables.cpp

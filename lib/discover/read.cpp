@@ -10,6 +10,7 @@
 #include "discover/nvme/find_controllers.hpp"
 #include "discover/nvme/probe_store.hpp"
 #include "discover/nvme/read_controller.hpp"
+#include "discover/nvme/read_module.hpp"
 #include "discover/nvme/read_tcp.hpp"
 #include "discover/pci/read_pci.hpp"
 
@@ -150,6 +151,7 @@ Snapshot read_snapshot(const Root& root, const ReadOptions& options) {
   add_controllers(storage, options, scan, snapshot);
   assume_one_node_unless_contradicted(snapshot);
   read_tcp_workers(storage, kernel, snapshot);
+  read_module(storage, kernel, snapshot);
   storage.hand_over(snapshot, {Owner::Controller, Owner::Host});
 
   DeviceFiles block{root, options};

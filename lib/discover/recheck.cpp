@@ -47,6 +47,8 @@ std::string read_outline(const Root& root) {
                            "/sys/devices/virtual/workqueue/cpumask", "/sys/module/nvme_tcp/parameters/wq_unbound"}) {
     add_file(path);
   }
+  // Some kernels announce a module before it has made its files, so its state counts too.
+  if (root.exists("/sys/module/nvmebalance")) add_file("/sys/module/nvmebalance/initstate");
   for (const std::string& name : names_in("/sys/class/nvme")) {
     outline += name;
     add_file(fmt::format("/sys/class/nvme/{}/state", name));
@@ -105,6 +107,8 @@ Recheck::Recheck(const Snapshot& snapshot, std::string outline, const JournalSta
     if (!nic.state.empty()) settings_.push_back({{}, fmt::format("/sys/class/net/{}/operstate", name), nic.state});
   }
   for (const auto& [id, setting] : snapshot.settings) {
+    // The module has a file for every queue, and only a change to one that we hold calls for anything.
+    if (kind_of(id.kind).lever == Lever::Module && !journal.held.contains(id)) continue;
     if (setting.path && !managed.contains(id)) {
       (kind_of(id.kind).may_block ? blocking_ : settings_).push_back({id.kind, *setting.path, setting.value});
     }

@@ -25,7 +25,8 @@ void ResetWatch::watch(const Snapshot& snapshot, const std::set<SettingId>& held
   for (const Controller& controller : snapshot.controllers) {
     const auto is_placed = [&](const Queue& queue) {
       const auto is_held = [&](const std::optional<SettingId>& id) { return id && held.contains(*id); };
-      return queue.vector && (is_held(queue.vector->affinity) || is_held(queue.vector->thread));
+      return queue.vector &&
+             (is_held(queue.vector->affinity) || is_held(queue.vector->thread) || is_held(queue.vector->managed_cpu));
     };
     const auto queue = std::ranges::find_if(controller.queues, is_placed);
     if (queue != controller.queues.end())

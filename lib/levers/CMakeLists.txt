@@ -5,6 +5,7 @@ nvmebalance_library(levers
     interrupt.cpp
     irq.cpp
     irqbalance.cpp
+    module.cpp
     system_calls.cpp
     thread.cpp
   PUBLIC nb_discover)

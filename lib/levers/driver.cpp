@@ -8,6 +8,7 @@
 #include "levers/file.hpp"
 #include "levers/irq.hpp"
 #include "levers/irqbalance.hpp"
+#include "levers/module.hpp"
 #include "levers/thread.hpp"
 
 namespace nvmebalance {
@@ -17,10 +18,12 @@ const Driver& driver_of(SettingKind kind) {
   static const IrqDriver irq;
   static const ThreadDriver thread;
   static const IrqbalanceDriver irqbalance;
+  static const ModuleDriver module_file;
   switch (kind_of(kind).lever) {
     case Lever::Irq: return irq;
     case Lever::Thread: return thread;
     case Lever::Irqbalance: return irqbalance;
+    case Lever::Module: return module_file;
     case Lever::File: break;
   }
   return file;

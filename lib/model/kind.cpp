@@ -51,6 +51,12 @@ Kind kind_of(SettingKind kind) {
       return {.name = "xps", .lever = Lever::File, .spelling = Spelling::CpuMask, .owner = Owner::Nic,
               .phase = 9, .may_block = true, .cpus = CpuRule::MayBeEmpty, .is_trimmed = true,
               .on_hotplug = OnHotplug::DriverRewrites, .needs = NicIrqAffinity};
+    case ManagedIrqCpu:
+      return {.name = "managed-irq-cpu", .lever = Lever::Module, .spelling = Spelling::Number, .owner = Owner::Controller,
+              .phase = 1, .may_block = true, .cpus = CpuRule::ExactlyOne};
+    case WorkerCpu:
+      return {.name = "worker-cpu", .lever = Lever::Module, .spelling = Spelling::Number, .owner = Owner::Controller,
+              .phase = 6, .may_block = true, .cpus = CpuRule::ExactlyOne};
   }
   // clang-format on
   return {};

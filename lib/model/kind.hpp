@@ -21,10 +21,12 @@ enum class SettingKind {
   RfsFlows,         // the interface, "rx-<n>"
   Rps,              // the interface, "rx-<n>"
   Xps,              // the interface, "tx-<n>"
+  ManagedIrqCpu,    // the controller's PCI address, "q<qid>": the CPU of its mask on which a managed vector fires
+  WorkerCpu,        // the controller's key, "q<qid>": the CPU of a bound nvme_tcp worker
 };
 
 // A way to change the machine. Each has a driver in lib/levers.
-enum class Lever { File, Irq, Thread, Irqbalance };
+enum class Lever { File, Irq, Thread, Irqbalance, Module };
 
 // How the kernel spells a value.
 enum class Spelling { IrqList, CpuList, CpuMask, Number, Word, CpuOrUnbound };
@@ -39,7 +41,7 @@ enum class Undo {
 };
 
 // What a set of CPUs must hold to be written. A new one names online CPUs only.
-enum class CpuRule { None, MayBeEmpty, AtLeastOne };
+enum class CpuRule { None, MayBeEmpty, AtLeastOne, ExactlyOne };
 
 // What happens to our value when a CPU goes offline or comes back.
 enum class OnHotplug {
@@ -67,10 +69,10 @@ struct Kind {
 [[nodiscard]] inline std::string_view name_of(SettingKind kind) { return kind_of(kind).name; }
 [[nodiscard]] std::optional<SettingKind> setting_kind_named(std::string_view name);
 
-// Whether it says where an interrupt is handled: the mask of a vector or of its thread.
+// Whether it says where an interrupt is handled: the CPUs of a vector or of its thread.
 [[nodiscard]] inline bool is_interrupt_affinity(SettingKind kind) {
   const Lever lever = kind_of(kind).lever;
-  return lever == Lever::Irq || lever == Lever::Thread;
+  return lever == Lever::Irq || lever == Lever::Thread || kind == SettingKind::ManagedIrqCpu;
 }
 
 }  // namespace nvmebalance

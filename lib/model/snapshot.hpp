@@ -25,6 +25,7 @@ struct Vector {
   std::optional<bool> managed;   // as far as that shows without a write
   bool foreign_sharers = false;  // another device's handler is on the same IRQ
   std::optional<SettingId> thread;
+  std::optional<SettingId> managed_cpu;  // through our kernel module
 };
 
 struct Queue {
@@ -34,9 +35,10 @@ struct Queue {
   std::optional<Vector> vector;
   bool polled = false;
 
-  // TCP with a bound workqueue: the worker's CPU, from the io_cpu file or else by the kernel's rule.
+  // TCP with a bound workqueue: the worker's CPU, from one of these two files or else by the kernel's rule.
   std::optional<CpuId> worker;
-  std::optional<SettingId> io_cpu;
+  std::optional<SettingId> io_cpu;      // the kernel's own
+  std::optional<SettingId> worker_cpu;  // our kernel module's
 };
 
 // A namespace as one controller carries it: under native multipath, the hidden path disk.
@@ -86,6 +88,7 @@ struct Controller {
   std::optional<int> reported_node;
   std::optional<NodeId> probed_node;  // what `probe` found for this very drive
   bool behind_vmd = false;            // its interrupts arrive through the vectors of an Intel VMD bridge
+  bool module_knows_chip = false;     // by its name, our kernel module supports the chip of its interrupts
   bool admin_only = false;            // it has no I/O queue by design, as a discovery controller
   std::vector<Queue> queues;          // by qid, with the admin queue if it has a vector
   std::vector<Disk> disks;
@@ -156,6 +159,7 @@ struct Snapshot {
   // Before 6.5, a queue with one CPU ends its requests wherever its handler runs, whatever rq_affinity says.
   bool lone_cpu_queues_end_inline = false;
   bool has_queue_depth_iopolicy = false;
+  bool could_load_module = false;  // our kernel module is not loaded, and this kernel is new enough for it
   Volumes volumes;
   Irqbalance irqbalance;
   Settings settings;

@@ -17,6 +17,7 @@ nvmebalance_library(plan
     headroom.cpp
     leveller.cpp
     locality.cpp
+    module_gain.cpp
     overload.cpp
     pcie/finisher.cpp
     pcie/interrupts.cpp

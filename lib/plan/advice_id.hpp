@@ -12,6 +12,7 @@ namespace nvmebalance {
 inline constexpr auto all_advice_ids = std::to_array<std::string_view>({
     "allow-io-cpu",
     "cpu-overloaded",
+    "install-module",
     "iopolicy-numa",
     "irqbalance-list-full",
     "irqbalance-unreachable",

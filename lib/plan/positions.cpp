@@ -23,6 +23,7 @@ bool Positions::is_moving(const Vector& vector) const {
 }
 
 CpuSet Positions::of(const Vector& vector) const {
+  if (changes(vector.managed_cpu)) return cpus(vector.managed_cpu);
   CpuSet effective = vector.effective & context.processors.online;
   if ((when == When::Now || vector.managed == true) && !effective.empty()) return effective;
   CpuSet mask = cpus(vector.affinity);

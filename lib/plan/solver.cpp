@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <optional>
 #include <tuple>
 #include <utility>
 
@@ -18,6 +19,8 @@ constexpr double least_relative_gain = 0.4;
 constexpr double clear_majority = 3;
 // The scheduler moves a thread between the cores of a cluster all the time. Following it pays only at this rate.
 constexpr double least_rate_to_follow_to_a_core = 50'000;
+// A CPU that submits this share of a task's requests counts as its only submitter.
+constexpr double lone_submitter_share = 0.9;
 
 double mean_over(const CpuSet& cpus, const auto& value_on) {
   double sum = 0;
@@ -97,8 +100,20 @@ class Solver {
     });
   }
 
+  // The CPU of the task's only submitter, if the task gains there and may be there.
+  [[nodiscard]] std::optional<CpuId> lone_submitter_to_join(std::size_t index, const CpuSet& here) const {
+    const Task& task = tasks_[index];
+    if (!task.joins_lone_submitter) return std::nullopt;
+    for (const auto& [cpu, rate] : task.submitted) {
+      if (rate < lone_submitter_share * task.rate || !task.candidates.contains(cpu)) continue;
+      if (here.contains(cpu) || (!relieving_.contains(index) && headroom_.admits(index, here, cpu))) return cpu;
+    }
+    return std::nullopt;
+  }
+
   CpuSet choose_for_busy(std::size_t index, const CpuSet& here) {
     const Task& task = tasks_[index];
+    if (const auto cpu = lone_submitter_to_join(index, here)) return {*cpu};
     if (here.empty()) return {cheapest(index, here)};
     const double present = cost(index, here);
     // Later turns may have taken away the reason for a move, and no write is better than a needless one.

@@ -24,8 +24,8 @@ void keep_to_units(PlacementRequest& request, const CpuSet& unit_cpus);
 
 // PCIe vectors and their threads.
 [[nodiscard]] std::vector<PlacementRequest> interrupt_requests(const PlanContext& context, DesiredState& desired);
-// Bound TCP workers, which are fixed unless the kernel offers io_cpu.
-[[nodiscard]] std::vector<PlacementRequest> worker_requests(const PlanContext& context, const DesiredState& desired);
+// Bound TCP workers, which are fixed unless the kernel offers io_cpu or our kernel module is loaded.
+[[nodiscard]] std::vector<PlacementRequest> worker_requests(const PlanContext& context, DesiredState& desired);
 // Places all the requests at once, since they compete for the same CPUs.
 void place_requests(const PlanContext& context, std::vector<PlacementRequest> requests, DesiredState& desired);
 
@@ -38,6 +38,11 @@ void plan_completions(const PlanContext& context, DesiredState& desired);
 // The list of IRQs that irqbalance must leave alone.
 void plan_bans(const PlanContext& context, DesiredState& desired, std::vector<Advice>& advice);
 
+// The setting that places a vector's handler: its mask, or for a managed one its CPU, or else its thread.
+[[nodiscard]] const std::optional<SettingId>& vector_lever(const DesiredState& desired, const ControllerView& view,
+                                                           const Vector& vector);
+// The setting that places a bound worker, if there is one that the policy allows.
+[[nodiscard]] const std::optional<SettingId>& worker_lever(const Policy& policy, const Queue& queue);
 // Whether a disk of the controller has an rq_affinity of 0 that we could raise.
 [[nodiscard]] bool may_send_completions_home(const DesiredState& desired, const ControllerView& view);
 // Where a TCP queue's worker should run: beside its submitters, or where the strategy says. Empty if anywhere.

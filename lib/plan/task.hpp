@@ -24,6 +24,7 @@ struct Task {
   double work = 0;                      // the share of a CPU that it takes, by estimate; may be above 1
   CpuRates handled;                     // where it ran while the CPUs were measured; if empty, on `at`
   const Eviction* eviction = nullptr;
+  bool joins_lone_submitter = false;  // on that very CPU it saves a wake-up for each request, whatever the rate
 
   // The share of its requests that this CPU submits.
   [[nodiscard]] double share_from(CpuId cpu) const {

@@ -17,7 +17,9 @@ TEST(Setting, EachKindHasOneLastingName) {
                                             "rfs-table",
                                             "rfs-flows",
                                             "rps",
-                                            "xps"};
+                                            "xps",
+                                            "managed-irq-cpu",
+                                            "worker-cpu"};
   for (std::size_t index = 0; index < names.size(); ++index) {
     EXPECT_EQ(name_of(static_cast<SettingKind>(index)), names[index]);
     EXPECT_EQ(setting_kind_named(names[index]), static_cast<SettingKind>(index));

@@ -24,13 +24,13 @@ inline void PrintTo(Verdict verdict, std::ostream* out) { *out << name_of(verdic
 inline void set_value(Snapshot& snapshot, const SettingId& id, const std::string& value) {
   snapshot.settings.at(id).value = value;
   for_each_vector(snapshot, [&](Vector& vector) {
-    if (vector.affinity != id) return;
+    if (vector.affinity != id && vector.managed_cpu != id) return;
     const CpuSet online = cpus(value) & snapshot.processors.online;
     if (!online.empty()) vector.effective = {online.front()};
   });
   for (Controller& controller : snapshot.controllers) {
     for (Queue& queue : controller.queues) {
-      if (queue.io_cpu == id) queue.worker = cpus(value).front();
+      if (queue.io_cpu == id || queue.worker_cpu == id) queue.worker = cpus(value).front();
     }
   }
   if (id.kind != SettingKind::RfsFlows || !snapshot.rfs_table) return;

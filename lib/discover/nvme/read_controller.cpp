@@ -6,6 +6,7 @@
 #include <array>
 
 #include "discover/nvme/find_controllers.hpp"
+#include "discover/nvme/read_module.hpp"
 #include "discover/nvme/read_tcp.hpp"
 
 namespace nvmebalance::reading {
@@ -129,6 +130,7 @@ void read_vectors(DeviceFiles& files, Scan& scan, const std::string& function, C
 
   const std::string& chip = scan.names.chip_of(files, served.begin()->first);
   controller.behind_vmd = mentions(chip, "VMD");
+  controller.module_knows_chip = module_knows_chip(chip);
   for (const auto& [irq, qids] : served) {
     const std::string item = fmt::format("q{}", number(*qids.rbegin()));
     const std::string owner = controller.name + item;

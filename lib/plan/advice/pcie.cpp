@@ -21,7 +21,8 @@ RemainingFaults remaining_faults(const PlanContext& context, const DesiredState&
     const Vector& vector = *load.queue->vector;
     const bool is_managed = desired.is_managed(vector) == true;
     if (is_managed && load.cpus.intersects(view.allowed_for_irqs)) {
-      left.disallowed |= (vector.effective & context.processors.online) - view.allowed_for_irqs;
+      const CpuSet at = vector.managed_cpu ? planned.of(vector) : vector.effective & context.processors.online;
+      left.disallowed |= at - view.allowed_for_irqs;
     }
 
     if (!load.is_busy() || load.submitted.empty()) continue;
@@ -33,7 +34,7 @@ RemainingFaults remaining_faults(const PlanContext& context, const DesiredState&
     const CpuSet better = load.cpus & near;
     if (!leader(submitters, good_locality)) {
       left.served_by_shared |= better;
-    } else if (is_managed) {
+    } else if (is_managed && !vector.managed_cpu) {
       left.served_by_managed |= better;
       left.lacks_thread |= !vector.thread;
     }

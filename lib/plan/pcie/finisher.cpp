@@ -21,7 +21,7 @@ bool queue_depends_on_load(const PlanContext& context, const DesiredState& desir
   if (vector.thread && desired.held(*vector.thread)) return true;
   // A move between the threads of one core gains too little to be worth watching for.
   if (!context.distances.spans(Level::Core, involved)) return false;
-  if (desired.is_managed(vector) == true) return desired.may_change(vector.thread);
+  if (desired.is_managed(vector) == true) return desired.may_change(vector_lever(desired, view, vector));
   return desired.may_change(vector.affinity) && !vector.foreign_sharers && !view.controller->behind_vmd;
 }
 
@@ -33,7 +33,7 @@ std::vector<std::optional<SettingId>> InterruptFinisher::settings(const PlanCont
   std::vector<std::optional<SettingId>> ids;
   for (const Queue& queue : view.controller->queues) {
     if (!queue.vector || queue.cpus.empty()) continue;
-    ids.push_back(desired.is_managed(*queue.vector) == true ? queue.vector->thread : queue.vector->affinity);
+    ids.push_back(vector_lever(desired, view, *queue.vector));
   }
   return ids;
 }
@@ -49,7 +49,7 @@ CpuRates InterruptFinisher::handler(const Positions& positions, const Controller
   if (load.queue->polled) return load.submitted.empty() ? evenly(load.cpus) : load.submitted;
   if (!load.queue->vector) return load.handled;
   const Vector& vector = *load.queue->vector;
-  const bool vector_moves = positions.changes(vector.affinity);
+  const bool vector_moves = positions.changes(vector.affinity) || positions.changes(vector.managed_cpu);
   // The kernel puts the thread back on the vector's CPU whenever that moves, and when it first fires.
   const CpuSet thread = vector_moves ? CpuSet{} : positions.cpus(vector.thread);
   const CpuSet at = thread.size() == 1 ? thread : positions.of(vector);
@@ -81,10 +81,12 @@ QueuePlan InterruptFinisher::summarise(const PlanContext& context, const Desired
   plan.runs_on = now.of(vector);
   plan.planned = planned.of(vector);
 
-  std::optional<SettingId> lever = plan.managed == true ? vector.thread : vector.affinity;
+  std::optional<SettingId> lever = vector_lever(desired, view, vector);
   if (vector.foreign_sharers || view.controller->behind_vmd) lever.reset();
   if (plan.managed == true && now.cpus(vector.thread).size() == 1) plan.runs_on = now.cpus(vector.thread);
-  if (plan.managed == true && planned.cpus(vector.thread).size() == 1) plan.planned = planned.cpus(vector.thread);
+  if (plan.managed == true && planned.cpus(vector.thread).size() == 1 && !planned.changes(vector.managed_cpu)) {
+    plan.planned = planned.cpus(vector.thread);
+  }
   plan.reason = desired.reason_to_change(lever).value_or(
       reason_to_stay(desired, view, load, lever, plan.managed == true ? Reason::KernelManaged : Reason::NoLever));
   return plan;

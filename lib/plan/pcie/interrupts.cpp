@@ -74,6 +74,25 @@ class InterruptPlanner {
     return request;
   }
 
+  // Our kernel module moves a managed vector, but only inside the mask that the kernel gave it.
+  [[nodiscard]] PlacementRequest managed_request(const VectorLoad& load) const {
+    PlacementRequest request = fixed(load, load.vector->managed_cpu, positions_.of(*load.vector));
+    if (!view_.is_placeable() || load.cpus.empty()) return request;
+    Task& task = request.task;
+    task.candidates = narrowed(positions_.cpus(load.vector->affinity) & allowed_, permitted_cpus(load));
+    if (!allowed_.covers(task.at)) {
+      task.freedom = Task::Freedom::Displaced;
+      request.reason = Reason::CpuNotAllowed;
+    } else if (load.rate > 0 && view_.strategy == Strategy::Device && !task.candidates.covers(task.at)) {
+      task.freedom = Task::Freedom::Displaced;
+      request.reason = Reason::DeviceNode;
+    } else if (load.rate > 0) {
+      task.freedom = desired_.held(*request.setting) ? Task::Freedom::Free : Task::Freedom::ForHarm;
+    }
+    follow_units(request, load);
+    return request;
+  }
+
   // Where the kernel owns the vector, its thread can still go to the submitters.
   [[nodiscard]] PlacementRequest thread_request(const VectorLoad& load) const {
     const CpuSet mask = positions_.cpus(load.vector->thread);
@@ -182,20 +201,35 @@ class InterruptPlanner {
 
 }  // namespace
 
+const std::optional<SettingId>& vector_lever(const DesiredState& desired, const ControllerView& view,
+                                             const Vector& vector) {
+  if (desired.is_managed(vector) != true) return vector.affinity;
+  if (!vector.managed_cpu || vector.foreign_sharers) return vector.thread;
+  // A vector takes its thread along, which would undo somebody's tuning. And only the thread can leave the mask.
+  const bool is_thread_tuned = vector.thread && desired.is_yielded(*vector.thread);
+  const bool has_allowed_cpu =
+      CpuSet::list_or_empty(desired.present(vector.affinity)).intersects(view.allowed_for_irqs);
+  return is_thread_tuned || !has_allowed_cpu ? vector.thread : vector.managed_cpu;
+}
+
 std::vector<PlacementRequest> interrupt_requests(const PlanContext& context, DesiredState& desired) {
   std::vector<PlacementRequest> requests;
   for (const ControllerView& view : context.views_of(FinishedBy::Interrupt)) {
     const InterruptPlanner planner{context, desired, view};
     for (const auto& [irq, load] : vector_loads(view)) {
       const Vector& vector = *load.vector;
+      const bool uses_module = vector.managed_cpu && vector_lever(desired, view, vector) == vector.managed_cpu;
       if (view.is_ours() || !view.controller->is_live()) {
         desired.keep(vector.affinity);
-        desired.keep(vector.thread);
+        desired.keep(vector.managed_cpu);
+        if (!uses_module) desired.keep(vector.thread);
       }
       if (!load.serves_io) {
         if (const auto mask = planner.allowed_mask_for(vector)) {
           desired.want(vector.affinity, mask->list(), Reason::CpuNotAllowed, {&view});
         }
+      } else if (uses_module) {
+        requests.push_back(planner.managed_request(load));
       } else if (vector.thread && desired.is_managed(vector) == true) {
         requests.push_back(planner.thread_request(load));
       } else {

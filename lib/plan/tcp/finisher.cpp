@@ -26,15 +26,15 @@ std::vector<std::optional<SettingId>> WorkerFinisher::settings(const PlanContext
                                                                const ControllerView& view) const {
   const TcpWorkers& workers = context.snapshot.tcp_workers;
   std::vector ids{workers.cpus, workers.scope, workers.strict, workers.cpu_affinity_list};
-  for (const Queue& queue : view.controller->queues) ids.push_back(queue.io_cpu);
+  for (const Queue& queue : view.controller->queues) ids.insert(ids.end(), {queue.io_cpu, queue.worker_cpu});
   return ids;
 }
 
 bool WorkerFinisher::depends_on_load(const PlanContext& context, const DesiredState& desired,
                                      const ControllerView& view) const {
   if (spans_nodes(context.processors, context.processors.online)) return true;
-  const auto has_io_cpu = [&](const Queue& queue) { return desired.may_change(queue.io_cpu); };
-  if (context.policy.irreversible && std::ranges::any_of(view.controller->queues, has_io_cpu)) return true;
+  const auto can_move = [&](const Queue& queue) { return desired.may_change(worker_lever(context.policy, queue)); };
+  if (std::ranges::any_of(view.controller->queues, can_move)) return true;
   if (desired.may_change(context.snapshot.tcp_workers.cpus) && view.allowed.size() > 1) return true;
   const bool may_steer = context.policy.network != NetworkUse::Off && context.snapshot.rfs_table;
   return context.distances.has(Level::Cache) && (may_steer || may_send_completions_home(desired, view));
@@ -67,8 +67,7 @@ std::string_view WorkerFinisher::how_to_spread(const Snapshot& snapshot) const {
 QueuePlan WorkerFinisher::summarise(const PlanContext& context, const DesiredState& desired, const ControllerView& view,
                                     const QueueLoad& load) const {
   const TcpWorkers& workers = context.snapshot.tcp_workers;
-  const std::optional<SettingId> io_cpu = context.policy.irreversible ? load.queue->io_cpu : std::nullopt;
-  const std::optional<SettingId> lever = workers.unbound ? workers.cpus : io_cpu;
+  const std::optional<SettingId>& lever = workers.unbound ? workers.cpus : worker_lever(context.policy, *load.queue);
   QueuePlan plan{.id = load.queue->id,
                  .runs_on = main_cpus(Positions{context, desired, When::Now}.handler(view, load)),
                  .planned = main_cpus(Positions{context, desired, When::Planned}.handler(view, load))};

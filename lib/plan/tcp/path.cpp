@@ -27,8 +27,9 @@ bool path_changes(const Positions& positions, const ControllerView& view, const 
   const auto nic_changes = [&](const Nic* nic) {
     return std::ranges::any_of(nic->receive_queues, steering_changes) || std::ranges::any_of(nic->vectors, moves);
   };
-  return positions.changes(load.queue->io_cpu) || positions.changes(snapshot.tcp_workers.cpus) ||
-         positions.changes(snapshot.tcp_workers.scope) || positions.changes(snapshot.rfs_table) ||
+  return positions.changes(load.queue->io_cpu) || positions.changes(load.queue->worker_cpu) ||
+         positions.changes(snapshot.tcp_workers.cpus) || positions.changes(snapshot.tcp_workers.scope) ||
+         positions.changes(snapshot.rfs_table) ||
          std::ranges::any_of(ports_of(snapshot, *view.controller), nic_changes);
 }
 
@@ -62,6 +63,7 @@ CpuRates arrival(const Positions& positions, const ControllerView& view, const C
 CpuRates predicted_worker(const Positions& positions, const ControllerView& view, const QueueLoad& load) {
   if (!positions.context.snapshot.tcp_workers.unbound) {
     if (positions.changes(load.queue->io_cpu)) return evenly(positions.cpus(load.queue->io_cpu));
+    if (positions.changes(load.queue->worker_cpu)) return evenly(positions.cpus(load.queue->worker_cpu));
     if (!load.handled.empty()) return load.handled;
     return load.queue->worker ? evenly({*load.queue->worker}) : CpuRates{};
   }
