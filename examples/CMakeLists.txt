@@ -1,6 +1,7 @@
 nvmebalance_library(examples
   SOURCES
     fake_host.cpp
+    fake_module.cpp
     fake_network.cpp
     fake_storage.cpp
     fake_volumes.cpp
@@ -16,7 +17,8 @@ if(CMAKE_CROSSCOMPILING AND NOT CMAKE_CROSSCOMPILING_EMULATOR)
   message(WARNING "The example machines are left out: set CMAKE_CROSSCOMPILING_EMULATOR to build them")
   return()
 endif()
-set(archives ${CMAKE_CURRENT_BINARY_DIR}/cloud-host.tar.gz ${CMAKE_CURRENT_BINARY_DIR}/arm-server.tar.gz)
+set(archives ${CMAKE_CURRENT_BINARY_DIR}/cloud-host.tar.gz ${CMAKE_CURRENT_BINARY_DIR}/arm-server.tar.gz
+             ${CMAKE_CURRENT_BINARY_DIR}/two-drives.tar.gz)
 add_custom_command(OUTPUT ${archives} COMMAND write_examples ${CMAKE_CURRENT_BINARY_DIR} DEPENDS write_examples
                    COMMENT "Writing the example machines" VERBATIM)
 add_custom_target(example_archives ALL DEPENDS ${archives})

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "examples/fake_module.hpp"
+
 namespace nvmebalance {
 namespace {
 
@@ -58,8 +60,9 @@ ExampleHost arm_server() {
                            {.cpus = "24-47", .distances = "12 10 22 24"},
                            {.cpus = "48-71", .has_memory = false, .distances = "20 22 10 12"},
                            {.cpus = "72-95", .distances = "22 24 12 10"}},
-                 .nodes_per_package = 2}};
-  host.load_tcp_module({.workqueue = FakeWorkqueue::Unbound});
+                 .nodes_per_package = 2,
+                 .kernel = "5.10.0"}};
+  host.load_tcp_module({.workqueue = FakeWorkqueue::AlwaysBound});
   host.add_nic({.name = "eth0", .node = 2, .channels = 4, .affinity = {"0", "1", "2", "3"}});
   host.add_tcp_controller({.interface = "eth0"});
 
@@ -72,11 +75,35 @@ ExampleHost arm_server() {
       .submitted = load,
       .queues = {{QueueId{1}, {.submitted = load, .handled = on_cpu_0, .received = on_cpu_0}}},
       .wire_bytes = requests_per_second * bytes_per_request};
-  return {std::move(host),
+  return {with_module_loaded(std::move(host)),
           {.source = ActivitySource::Bpf,
            .controllers = {{"nvme0", controller}},
            .nic_bytes = {{"eth0", controller.wire_bytes}},
            .cpu_busy = {{CpuId{0}, 0.95}, {CpuId{69}, 0.4}, {CpuId{70}, 0.4}}}};
+}
+
+ExampleHost two_drives() {
+  constexpr double requests_per_second = 500'000;
+  constexpr double from_each_cpu_to_each_drive = requests_per_second / 16 / 2;
+  const std::vector<FakeQueue> queues{{"0-3"}, {"4-7"}, {"8-11"}, {"12-15"}};
+  ExampleHost example{FakeHost{{.nodes = {{"0-7"}, {"8-15"}}}}, {.source = ActivitySource::Bpf}};
+
+  ControllerActivity drive{.source = ActivitySource::Bpf};
+  for (unsigned qid = 1; qid <= queues.size(); ++qid) {
+    const CpuSet cpus = CpuSet::list_or_empty(queues[qid - 1].cpus);
+    QueueActivity& queue = drive.queues[QueueId{qid}];
+    for (const CpuId cpu : cpus) {
+      drive.submitted[cpu] = queue.submitted[cpu] = from_each_cpu_to_each_drive;
+      queue.handled[cpus.front()] += from_each_cpu_to_each_drive;
+      example.activity.cpu_busy[cpu] = cpu == cpus.front() ? 1 : 0.3;
+    }
+    example.activity.cpu_interrupts[cpus.front()] = 0.7;
+  }
+  for (const char* name : {"nvme0", "nvme1"}) {
+    example.host.add_drive({.queues = queues, .vectors = FakeVectors::Managed});
+    example.activity.controllers[name] = drive;
+  }
+  return example;
 }
 
 }  // namespace nvmebalance

@@ -3,7 +3,7 @@
 #include "examples/fake_host.hpp"
 #include "model/activity.hpp"
 
-// Models of two machines that were reported to the Linux NVMe list. Their activity is made up to match the reports.
+// Models of machines that were reported to the Linux NVMe list. Their activity is made up to match the reports.
 namespace nvmebalance {
 
 struct ExampleHost {
@@ -17,6 +17,11 @@ struct ExampleHost {
 
 // Four nodes, and one NVMe-TCP queue through a NIC on node 2.
 // The load runs there too, on CPUs 69-70, but the worker and the receive path run on CPU 0.
+// It runs Linux 5.10, whose workqueue is always bound, and we have added our kernel module.
 [[nodiscard]] ExampleHost arm_server();
+
+// An ordinary server without our module. Two drives have four managed vectors each, which fire on the same four CPUs
+// and saturate them. All 16 CPUs submit.
+[[nodiscard]] ExampleHost two_drives();
 
 }  // namespace nvmebalance

@@ -18,7 +18,8 @@ bool write_example(ExampleHost example, const std::string& path) {
 
 bool write_examples(const std::string& directory) {
   return write_example(cloud_host(), directory + "/cloud-host.tar.gz") &&
-         write_example(arm_server(), directory + "/arm-server.tar.gz");
+         write_example(arm_server(), directory + "/arm-server.tar.gz") &&
+         write_example(two_drives(), directory + "/two-drives.tar.gz");
 }
 
 }  // namespace

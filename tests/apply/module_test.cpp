@@ -1,9 +1,8 @@
-#include "support/module.hpp"
-
 #include <filesystem>
 
 #include "apply/bench.hpp"
 #include "discover/recheck.hpp"
+#include "examples/fake_module.hpp"
 
 namespace nvmebalance {
 namespace {

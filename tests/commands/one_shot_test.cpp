@@ -80,6 +80,10 @@ TEST(PlanCommand, TheBundledExamplesPlanWithTheirRecordedLoad) {
   const auto arm = report_of(NVMEBALANCE_BUILD "/examples/arm-server.tar.gz", {"plan"});
   EXPECT_EQ(arm["controllers"][0]["locality"]["now"], 0.0);
   EXPECT_EQ(arm["controllers"][0]["locality"]["planned"], 1.0);
+
+  const auto piled = report_of(NVMEBALANCE_BUILD "/examples/two-drives.tar.gz", {"plan"});
+  EXPECT_EQ(piled["host"]["overloaded_cpus"], "0,4,8,12");
+  EXPECT_EQ(piled["advice"].back()["id"], "install-module");
 }
 
 TEST(PlanCommand, ObservingADirectoryCountsItsInterrupts) {

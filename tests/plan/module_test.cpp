@@ -1,5 +1,4 @@
-#include "support/module.hpp"
-
+#include "examples/fake_module.hpp"
 #include "plan/module_gain.hpp"
 #include "plan/scene.hpp"
 

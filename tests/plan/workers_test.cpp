@@ -128,7 +128,8 @@ TEST(ArmServer, GetsWorkerAndReceivePathOnTheNodeOfItsLoad) {
   EXPECT_EQ(plan.now.overall, 0);
   EXPECT_EQ(plan.planned.parts.at(Part::Worker), 1);
   EXPECT_EQ(plan.planned.parts.at(Part::Receive), 1);
-  EXPECT_EQ(plan.queues.back().planned, cpus("48-71"));
+  EXPECT_THAT(plan.queues.back().planned.list(), Within("48-71"));
+  EXPECT_THAT(targets(scene.plan(), SettingKind::WorkerCpu), ElementsAre(Within("48-71")));
 }
 
 }  // namespace

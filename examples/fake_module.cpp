@@ -1,14 +1,12 @@
-#pragma once
+#include "examples/fake_module.hpp"
 
 #include <fmt/format.h>
 
 #include "discover/read.hpp"
-#include "examples/fake_host.hpp"
 
 namespace nvmebalance {
 
-// The same host once our kernel module is loaded. It finds each vector managed, unless the admin queue shares it.
-inline FakeHost with_module_loaded(FakeHost host) {
+FakeHost with_module_loaded(FakeHost host) {
   const Snapshot snapshot = read_snapshot(host.root());
   host.write("/sys/module/nvmebalance/initstate", "live");
   for (const Controller& controller : snapshot.controllers) {
