@@ -1,6 +1,6 @@
 #include "examples/fake_module.hpp"
 #include "plan/module_gain.hpp"
-#include "plan/scene.hpp"
+#include "plan/random_scene.hpp"
 
 namespace nvmebalance {
 namespace {
@@ -140,6 +140,51 @@ TEST(WithTheModule, IoCpuIsUsedOnlyIfThePolicyAllowsIt) {
   scene.policy.irreversible = true;
   EXPECT_THAT(targets(scene.plan(), worker_cpu), IsEmpty());
   EXPECT_THAT(targets(scene.plan(), SettingKind::IoCpu), ElementsAre("5"));
+}
+
+// Returns the mask of each vector that got a file.
+std::map<SettingId, CpuSet> add_module_files(Snapshot& snapshot) {
+  std::map<SettingId, CpuSet> masks;
+  for (Controller& controller : snapshot.controllers) {
+    for (Queue& queue : controller.queues) {
+      const std::string item = fmt::format("q{}", number(queue.id));
+      if (queue.vector && queue.vector->managed == true && !queue.vector->effective.empty()) {
+        const SettingId id = queue.vector->managed_cpu.emplace(SettingId{vector_cpu, controller.key, item});
+        snapshot.settings[id].value = queue.vector->effective.list();
+        masks[id] = snapshot.settings.at(queue.vector->affinity.value()).cpus();
+      } else if (queue.worker && !queue.io_cpu) {
+        queue.worker_cpu = {worker_cpu, controller.key, item};
+        snapshot.settings[*queue.worker_cpu].value = CpuSet{*queue.worker}.list();
+      }
+    }
+  }
+  return masks;
+}
+
+TEST(WithTheModule, AnyPlanKeepsToAllowedCpusOfTheMaskAndLeavesNothingToChange) {
+  std::set<SettingKind> kinds;
+  for (unsigned seed = 1; seed < 300 && !HasFailure(); ++seed) {
+    SCOPED_TRACE(fmt::format("seed {}", seed));
+    if (seed % 5 == 0) continue;  // large machines, which take too long
+    RandomScene maker{seed};
+    Scene scene = maker.make(3);
+    maker.add_fabric(scene);
+    if (seed % 3 == 0) maker.add_rules(scene);
+    const auto masks = add_module_files(scene.snapshot);
+    const Processors& processors = scene.snapshot.processors;
+    const CpuSet allowed = processors.online - processors.isolated - scene.policy.exclude_cpus;
+    for (int round = 0; round < 3; ++round) {
+      maker.shuffle_load(scene);
+      for (const Change& change : scene.apply().changes) {
+        if (kind_of(change.setting.kind).lever != Lever::Module) continue;
+        kinds.insert(change.setting.kind);
+        const CpuSet reach = change.setting.kind == vector_cpu ? masks.at(change.setting) & allowed : allowed;
+        EXPECT_THAT(change.to, Within(reach.list()));
+      }
+      EXPECT_THAT(scene.plan().changes, IsEmpty());
+    }
+  }
+  EXPECT_THAT(kinds, ElementsAre(vector_cpu, worker_cpu));
 }
 
 TEST(WithoutTheModule, ThePlanSaysWhatItWouldGain) {
