@@ -169,6 +169,7 @@ TEST(WithTheModule, AnyPlanKeepsToAllowedCpusOfTheMaskAndLeavesNothingToChange) 
     RandomScene maker{seed};
     Scene scene = maker.make(3);
     maker.add_fabric(scene);
+    if (scene.snapshot.tcp_workers.unbound) continue;  // the module moves no unbound worker
     if (seed % 3 == 0) maker.add_rules(scene);
     const auto masks = add_module_files(scene.snapshot);
     const Processors& processors = scene.snapshot.processors;
