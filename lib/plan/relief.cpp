@@ -63,7 +63,7 @@ class Relief {
     std::vector<CpuId> full;
     for (const CpuId to : tasks_[task].candidates) {
       if (to == from) continue;
-      if (must_yield && headroom_.fits(task, to)) {
+      if (must_yield && (headroom_.fits(task, to) || headroom_.may_join_submitter(task, to))) {
         roomy.push_back(to);
       } else if (spreads && headroom_.evens_out(task, from, to)) {
         if (!headroom_.has_room(task, to)) {
@@ -81,7 +81,8 @@ class Relief {
 
   CpuId emptiest(std::size_t task, const std::vector<CpuId>& cpus) {
     return std::ranges::min(cpus, {}, [&](CpuId cpu) {
-      return std::tuple{placement_.work_on(cpu), placement_.distance(task, cpu), placement_.crowding_on(cpu)};
+      return std::tuple{placement_.work_on(cpu), !headroom_.has_room(task, cpu), placement_.distance(task, cpu),
+                        placement_.crowding_on(cpu)};
     });
   }
 
