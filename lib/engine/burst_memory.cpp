@@ -93,7 +93,12 @@ void BurstMemory::note(const Activity& seen, Time now) {
   }
 
   const double seconds = seconds_between(std::exchange(noted_at_, now).value_or(now), now);
-  const double share = 1 - std::exp(-seconds / traffic_seconds_remembered);
+  // An average that fades within one pause would look like a shift in the traffic, and cost full samples.
+  double remembered = traffic_seconds_remembered;
+  for (const auto& [name, load] : loads_) {
+    remembered = std::max(remembered, 2 * std::chrono::duration<double>{load.longest_pause}.count());
+  }
+  const double share = 1 - std::exp(-seconds / remembered);
   blend(wire_bytes_, wire_bytes, share);
   blend(nic_bytes_, seen.nic_bytes, share);
 }
