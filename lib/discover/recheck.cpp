@@ -83,12 +83,34 @@ Recheck::Recheck(const Snapshot& snapshot, std::string outline, const JournalSta
     }
   });
 
+  expect_devices(snapshot);
+  expect_paths(snapshot);
+  for (const auto& [id, setting] : snapshot.settings) {
+    // The module has a file for every queue, and only a change to one that we hold calls for anything.
+    if (kind_of(id.kind).lever == Lever::Module && !journal.held.contains(id)) continue;
+    if (setting.path && !managed.contains(id)) {
+      (kind_of(id.kind).may_block ? blocking_ : settings_).push_back({id.kind, *setting.path, setting.value});
+    }
+    if (setting.thread && journal.held.contains(id)) {
+      threads_.push_back({id.kind, fmt::format("/proc/{}/status", *setting.thread),
+                          fmt::format("Cpus_allowed_list:\t{}\n", setting.value)});
+    }
+  }
+}
+
+void Recheck::expect_devices(const Snapshot& snapshot) {
   for (const auto& [address, function] : snapshot.pci.functions) {
     const auto is_it = [&wanted = address](const auto& nic) { return nic.second.pci_address == wanted; };
     if (function.reported_node && (function.is_nvme() || std::ranges::any_of(snapshot.nics, is_it))) {
       settings_.push_back({{}, function.path + "/numa_node", std::to_string(*function.reported_node)});
     }
   }
+  for (const auto& [name, nic] : snapshot.nics) {
+    if (!nic.state.empty()) settings_.push_back({{}, fmt::format("/sys/class/net/{}/operstate", name), nic.state});
+  }
+}
+
+void Recheck::expect_paths(const Snapshot& snapshot) {
   std::map<std::string, unsigned> paths;  // by subsystem, and by namespace
   for (const Controller& controller : snapshot.controllers) {
     if (controller.iopolicy.empty() || ++paths[controller.subsystem] != 2) continue;
@@ -101,20 +123,6 @@ Recheck::Recheck(const Snapshot& snapshot, std::string outline, const JournalSta
   for (const Controller& controller : snapshot.controllers) {
     for (const Disk& disk : controller.disks) {
       if (paths[disk.head] > 1 && controller.is_live()) optimized_.emplace_back(disk.path, disk.is_optimized);
-    }
-  }
-  for (const auto& [name, nic] : snapshot.nics) {
-    if (!nic.state.empty()) settings_.push_back({{}, fmt::format("/sys/class/net/{}/operstate", name), nic.state});
-  }
-  for (const auto& [id, setting] : snapshot.settings) {
-    // The module has a file for every queue, and only a change to one that we hold calls for anything.
-    if (kind_of(id.kind).lever == Lever::Module && !journal.held.contains(id)) continue;
-    if (setting.path && !managed.contains(id)) {
-      (kind_of(id.kind).may_block ? blocking_ : settings_).push_back({id.kind, *setting.path, setting.value});
-    }
-    if (setting.thread && journal.held.contains(id)) {
-      threads_.push_back({id.kind, fmt::format("/proc/{}/status", *setting.thread),
-                          fmt::format("Cpus_allowed_list:\t{}\n", setting.value)});
     }
   }
 }

@@ -31,6 +31,8 @@ class Recheck {
     std::string path, value;
   };
 
+  void expect_devices(const Snapshot& snapshot);
+  void expect_paths(const Snapshot& snapshot);
   [[nodiscard]] bool blocking_files_hold(const Root& root) const;
 
   std::string outline_;

@@ -1,5 +1,7 @@
 #include "observe/units.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "base/text.hpp"
@@ -29,7 +31,7 @@ class Cpusets {
     const auto [known, is_new] = of_children_.try_emplace(parent);
     if (is_new) {
       for (const std::string& name : root_.list(parent).value_or(std::vector<std::string>{})) {
-        known->second |= of(parent + '/' + name);
+        known->second |= of(fmt::format("{}/{}", parent, name));
       }
     }
     return known->second.empty() ? around(parent) : known->second;
@@ -49,7 +51,7 @@ class Cpusets {
 }  // namespace
 
 std::optional<Units::Unit> Units::unit_of(int thread) const {
-  const auto text = root_->read("/proc/" + std::to_string(thread) + "/cgroup");
+  const auto text = root_->read(fmt::format("/proc/{}/cgroup", thread));
   if (!text) return std::nullopt;
   const auto names = split(field_after(*text, "0::").value_or(""), "/");  // in the unified hierarchy
   if (names.empty() || names.back() == "..") return Unit{};
