@@ -17,7 +17,7 @@ is_placed() { # IRQ CPULIST: its mask is one CPU of these
   read -r mask <"/proc/irq/$1/smp_affinity_list" && [[ $mask == [$2] ]]
 }
 
-# A hop inside a node is not worth a write, so a load that is to draw a vector must be on the other node.
+# A hop inside an L3 is not worth a write, so a load that is to draw a vector must be on the other node.
 far_cpu() { echo $(($(lands_on "$1") < 4 ? 6 : 2)); } # IRQ
 
 node_cpus() { if (($1 < 4)); then echo 0-3; else echo 4-7; fi; } # CPU
