@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "plan/locality.hpp"
 #include "plan/stages.hpp"
 #include "plan/tcp/finisher.hpp"
 #include "plan/tcp/path.hpp"
