@@ -1,12 +1,12 @@
 # Scores the traces that guest/contest.sh prints. Writes one line for each stay, with these fields between tabs:
 BEGIN {
   OFS = "\t"
-  print "row", "ceiling", "contender", "workload", "node", "locality", "converge_s", "steady_s", "steady_writes",
+  print "row", "ceiling", "contender", "workload", "domain", "locality", "converge_s", "steady_s", "steady_writes",
     "all_writes", "cpu_ms_per_min", "resident_kib"
   fewest_calls = 50
 }
 
-$1 == "@nodes" { for (i = 2; i <= NF; i++) node_of[i - 2] = $i }
+$1 == "@domains" { for (i = 2; i <= NF; i++) domain_of[i - 2] = $i }
 
 $1 == "@row" {
   score = $2; ceiling = $3; whole_stays = $4
@@ -16,7 +16,7 @@ $1 == "@row" {
 
 $1 == "@contender" {
   contender = $2; cpu = NF > 2 ? $3 : "-"; resident = NF > 2 ? $4 : "-"
-  worker_node = workload = ""
+  workload = ""
   split("", submitted_on)
 }
 
@@ -24,31 +24,28 @@ $1 == "@contender" {
 
 {
   split(substr($0, RSTART + 1), field, /[] :]+/)
-  node = node_of[field[1] + 0]; now = field[3] + 0; event = field[4]
+  domain = domain_of[field[1] + 0]; now = field[3] + 0; event = field[4]
 }
 
 event == "tracing_mark_write" {
   if (workload != "") end_stay()
   workload = field[5] == "stay" ? field[6] : ""
-  home = node_of[field[7]]; start = now; steady_from = now + field[8]
+  home = domain_of[field[7]]; start = now; steady_from = now + field[8]
   steady_writes = all_writes = 0
   split("", scored); split("", scored_near); split("", steady); split("", steady_near)
   split("", debt); split("", most_debt); split("", converged)
 }
 
-event == "nvme_setup_cmd" { submitted_on[$NF] = node }
+event == "nvme_setup_cmd" { submitted_on[$NF] = domain }
 
 event == "blk_mq_complete_request_remote" && $NF in submitted_on {
-  count("interrupt", node == submitted_on[$NF])
+  count("interrupt", domain == submitted_on[$NF])
   delete submitted_on[$NF]
 }
 
-event == "nvme_tcp_io_work" {
-  worker_node = node
-  if (score == "path") count("worker", node == home)
-}
+event == "nvme_tcp_io_work" { count("worker", domain == home) }
 
-event == "nvme_tcp_data_ready" && worker_node != "" { count("receive", node == (score == "path" ? home : worker_node)) }
+event == "nvme_tcp_data_ready" { count("receive", domain == home) }
 
 event ~ /^write_|^sys_sched_setaffinity/ {
   all_writes++

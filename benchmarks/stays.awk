@@ -1,7 +1,6 @@
 # Sums up the output of score.awk, for table.awk and chart.awk. Each key starts with a row's title and a contender.
 BEGIN {
   FS = "\t"
-  contender_count = split("kernel irqbalance nvmebalance", contenders, " ")
   workload_count = split("4k-read 4k-write 256k-read 256k-write", workloads, " ")
 }
 
@@ -9,6 +8,7 @@ NR > 1 {
   if (!($1 in ceiling)) rows[++row_count] = $1
   ceiling[$1] = $2
   key = $1 SUBSEP $3
+  if (!(key in worst)) contenders[$1, ++contender_count[$1]] = $3
   stays[key, $4]++; sum[key, $4] += $6
   if (!(key in worst) || $6 < worst[key]) worst[key] = $6
   if ($7 == "never") never[key] = 1
@@ -24,3 +24,5 @@ function locality(row, contender, workload) {
   }
   return sum[row, contender, workload] / stays[row, contender, workload]
 }
+
+function is_ours(contender) { return contender ~ /^nvmebalance/ }

@@ -4,12 +4,12 @@ END {
   print "| Row | Ceiling | Contender | 4k read | 4k write | 256k read | 256k write | Worst stay | Converges, s |" \
     " Steady writes/min | CPU, ms/min | Memory, MiB |"
   print "|---|--:|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|"
-  for (r = 1; r <= row_count; r++) for (c = 1; c <= contender_count; c++) print_line(rows[r], contenders[c], c == 1)
+  for (r = 1; r <= row_count; r++) for (c = 1; c <= contender_count[rows[r]]; c++) print_line(rows[r], contenders[rows[r], c], c == 1)
   print ""
   for (r = 1; r <= row_count; r++) for (w = 1; w <= workload_count; w++) judge(rows[r], workloads[w])
   if (misses) exit 1
-  printf "In all %d rows, nvmebalance is within %d points of the ceiling, and never more than %d below the better peer.\n",
-    row_count, below_ceiling, below_peer
+  printf "In all %d rows, nvmebalance is within %d points of the ceiling, with the module where the row has it, and never" \
+    " more than %d below the better peer.\n", row_count, below_ceiling, below_peer
 }
 
 function print_line(row, contender, first,    key, w) {
@@ -21,12 +21,16 @@ function print_line(row, contender, first,    key, w) {
   else printf " %.1f | %d | %.1f |\n", 60 * steady_writes[key] / steady_seconds[key], cpu[key], resident[key] / 1024
 }
 
-function judge(row, workload,    ours, c, theirs) {
-  ours = locality(row, "nvmebalance", workload)
-  if (ours < ceiling[row] - below_ceiling) miss(row, workload, ours, "the ceiling", ceiling[row])
-  for (c = 1; c < contender_count; c++) {
-    theirs = locality(row, contenders[c], workload)
-    if (ours < theirs - below_peer) miss(row, workload, ours, contenders[c], theirs)
+# Only the row's last contender has all the levers that the row needs, so only that one must reach the ceiling.
+function judge(row, workload,    c, p, ours, theirs) {
+  for (c = 1; c <= contender_count[row]; c++) {
+    if (!is_ours(contenders[row, c])) continue
+    ours = locality(row, contenders[row, c], workload)
+    if (c == contender_count[row] && ours < ceiling[row] - below_ceiling) miss(row, workload, ours, "the ceiling", ceiling[row])
+    for (p = 1; !is_ours(contenders[row, p]); p++) {
+      theirs = locality(row, contenders[row, p], workload)
+      if (ours < theirs - below_peer) miss(row, workload, ours, contenders[row, p], theirs)
+    }
   }
 }
 

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Runs the three contenders through one row and prints the raw trace, which ../score.awk scores on the host.
+# Runs the contenders through one row and prints the raw trace, which ../score.awk scores on the host.
 # Lines that start with @ tell it what follows.
 #
 # A SPOT is SERIAL@CPU: one submitter. A TURN is the spots that run together. A stay is one workload on one turn.
@@ -122,19 +122,21 @@ stays() { # SETTLE TURN...
 }
 
 contend() { # CONTENDER SCORE TURN...
-  local cost
+  local cost unit=${1%+module}
   say "  $1"
   trace_finishing_work "$2"
   if [[ $1 == kernel ]]; then
     stays 0 "${@:3}" >/dev/null # nothing moves, so there is nothing to wait for
   else
-    watch_writes "$1" contest
-    start_daemon "$1"
+    [[ $1 != *+module ]] || module_load
+    watch_writes "$unit" contest
+    start_daemon "$unit"
     # It starts under the last turn, so that the first stay begins with a move like all others.
     submit "${*: -1}" 4k-read $iops $settle >/dev/null
-    cost=$(cost_of "$1" stays $settle "${@:3}") || exit
+    cost=$(cost_of "$unit" stays $settle "${@:3}") || exit
     echo 0 >"$tracing/instances/contest/tracing_on"
-    stop_daemon "$1"
+    stop_daemon "$unit"
+    [[ $1 != *+module ]] || module_unload
   fi
   not grep -q '^overrun: [1-9]' "$tracing"/instances/contest/per_cpu/*/stats || fail "the tracer lost events"
   echo "@contender $1 ${cost:-}"
@@ -142,31 +144,44 @@ contend() { # CONTENDER SCORE TURN...
   put_vectors_back "${@:3}"
 }
 
-print_nodes() { # of CPUs 0, 1 and so on
-  local cpu link nodes=()
+print_domains() { # of CPUs 0, 1 and so on. Work is local if it is in its submitter's domain.
+  local cpu path link domains=()
   for cpu in $(expand_cpus "$(</sys/devices/system/cpu/online)"); do
-    link=("/sys/devices/system/cpu/cpu$cpu"/node*)
-    nodes+=("${link[0]##*node}")
+    path=/sys/devices/system/cpu/cpu$cpu link=("/sys/devices/system/cpu/cpu$cpu"/node*)
+    if [[ $cpu == "${spinner_on:-}" ]]; then
+      domains+=(spinner)
+    elif [[ ${by_cache:-} ]]; then
+      domains+=("$(<"$path/cache/index3/shared_cpu_list")")
+    else
+      domains+=("${link[0]##*node}")
+    fi
   done
-  echo "@nodes ${nodes[*]}"
+  echo "@domains ${domains[*]}"
 }
 
 # row TITLE SCORE CEILING TURN...
 #   SCORE    interrupt: the handler against each request's submitter
-#            receive:   the receive path against the worker
 #            path:      the lower of worker and receive path, against the submitter
 #   CEILING  the most that any placement can reach, in percent
-# With whole_stays=1, the time to settle is scored too.
+# Variables change a row:
+#   whole_stays=1   the time to settle is scored too
+#   with_module=1   nvmebalance also runs with the kernel module
+#   by_cache=1      local means in the submitter's L3, not just on its node
+#   spinner_on=CPU  a program keeps that CPU busy, and work there is not local
 row() {
   local contender since
   say "$1"
   since=$(now_ms)
   find_disks "${@:4}"
   remember_vectors
-  print_nodes
+  print_domains
   echo "@row $2 $3 ${whole_stays:-0} $1"
   irqbalance_options --interval 1
-  for contender in kernel irqbalance nvmebalance; do contend $contender "$2" "${@:4}"; done
+  [[ -z ${spinner_on:-} ]] || spin "$spinner_on"
+  for contender in kernel irqbalance nvmebalance ${with_module:+nvmebalance+module}; do
+    contend "$contender" "$2" "${@:4}"
+  done
+  [[ -z ${spinner_on:-} ]] || unload
   # Its own account explains a miss.
   service_log -o short-monotonic --since "-$((($(now_ms) - since) / 1000))s" | sed 's/^/# /'
 }

@@ -38,6 +38,12 @@ queue_irq() { # SERIAL QID
   [[ -d $action ]] && action=${action%/*} && echo "${action##*/}"
 }
 
+irq_for_cpu() { # SERIAL CPU: that of the queue to which the CPU submits
+  local link=("/sys/class/nvme/$(controller "$1")"/nvme*/mq/*/"cpu$2") queue
+  queue=${link[0]%/*}
+  queue_irq "$1" $((${queue##*/} + 1))
+}
+
 queue_cpus() { # SERIAL QID: the CPUs that submit to it, separated by spaces
   local cpus=("/sys/class/nvme/$(controller "$1")"/nvme*/mq/$(($2 - 1))/cpu[0-9]*)
   echo "${cpus[@]##*cpu}"

@@ -58,6 +58,15 @@ await_moves() { # so that the next disturbance meets movers that are at work
   wait_for has_moved worker_cpu $(($(moves worker_cpu) + 10))
 }
 
+service_moves() { service_log -o json | grep -cE 'managed-irq-cpu|worker-cpu'; }
+
+has_service_moved() { (($(service_moves) > $1)); } # COUNT
+
+kill_service_at_work() { # its restore, and its next start, race the movers too
+  wait_for has_service_moved "$(service_moves)"
+  kill -KILL "$(service_pid)"
+}
+
 disturb() { # ROUND
   local cpu address remote
   remote=$(controller remote)
@@ -75,6 +84,7 @@ disturb() { # ROUND
   offer remote 1
   wait_for has_state "$remote" live
   await_moves
+  kill_service_at_work
   movers_kill && movers_start
   await_moves
   module_unload && module_load
@@ -117,12 +127,16 @@ stress_module() {
   module_load
   verify_start oneq && verify_start remote
   movers_start
+  policy "takeover: true" "guard: false" # or it would leave the queues to the movers
+  service_start
 
   until ((round >= 4)) && has_moved irq_cpu 1000 && has_moved worker_cpu 1000; do
     disturb $((round++))
     expect "round $round, $(moves irq_cpu) vector and $(moves worker_cpu) worker moves: masks" "$(drive_masks)" = "$masks"
   done
 
+  say "the service logged $(service_moves) moves, and was killed $round times"
+  service_stop
   verify_stop remote
   udevadm settle
   tcp_disconnect "$(controller remote)"
