@@ -7,11 +7,15 @@
 
 #include <linux/capability.h>
 #include <linux/cpu.h>
+#include <linux/delay.h>
 #include <linux/pci.h>
 #include <linux/slab.h>
 #include <linux/sysfs.h>
 
 #include "nvmebalance.h"
+
+/* How long the restoring of a controller's queues waits for a scan or a move to end. */
+#define RESTORE_TIMEOUT_MS	500
 
 struct nb_disk {
 	struct list_head node;
@@ -85,11 +89,14 @@ static int get_queue_cpu(struct nb_queue *queue)
 	return read_hctx(queue) ?: queue->ctrl->ops->read_cpu(queue);
 }
 
+/*
+ * The caller holds off CPU hotplug, and does so before it takes the controller's
+ * lock: a hotplug can wait for I/O, and readers must not wait with it.
+ */
 static int move_queue(struct nb_queue *queue, unsigned int cpu)
 {
 	int from, err;
 
-	cpus_read_lock();
 	from = get_queue_cpu(queue);
 	if (from < 0)
 		err = from;
@@ -97,7 +104,6 @@ static int move_queue(struct nb_queue *queue, unsigned int cpu)
 		err = -ENXIO;
 	else
 		err = from == cpu ? 0 : queue->ctrl->ops->write_cpu(queue, cpu);
-	cpus_read_unlock();
 	if (err)
 		return err;
 
@@ -108,16 +114,35 @@ static int move_queue(struct nb_queue *queue, unsigned int cpu)
 	return 0;
 }
 
-static void restore_queue(struct nb_queue *queue)
+static int try_restore(struct nb_queue *queue)
 {
+	int cpu = get_queue_cpu(queue);
+
+	if (cpu == queue->moved_to)
+		return move_queue(queue, queue->original_cpu);
+	/* Anything else means that the kernel has chosen again, or will once it is live. */
+	return cpu == -EAGAIN && nb_ctrl_is_live(queue->ctrl) ? cpu : 0;
+}
+
+static void restore_queues(struct nb_ctrl *ctrl)
+{
+	unsigned long deadline = jiffies + msecs_to_jiffies(RESTORE_TIMEOUT_MS);
+	struct nb_queue *queue;
 	int err;
 
-	if (queue->moved_to < 0 || get_queue_cpu(queue) != queue->moved_to)
-		return;
-	err = move_queue(queue, queue->original_cpu);
-	if (err)
-		pr_info("%s: queue %u stays on CPU %d: error %d\n",
-			dev_name(queue->ctrl->dev), queue->qid, queue->moved_to, err);
+	list_for_each_entry(queue, &ctrl->queues, node) {
+		if (queue->moved_to < 0)
+			continue;
+		for (;;) {
+			err = try_restore(queue);
+			if ((err != -EAGAIN && err != -EBUSY) || time_after(jiffies, deadline))
+				break;
+			msleep(20);
+		}
+		if (err)
+			pr_info("%s: queue %u stays on CPU %d: error %d\n",
+				dev_name(ctrl->dev), queue->qid, queue->moved_to, err);
+	}
 }
 
 static const char *refusal_name(int err)
@@ -174,10 +199,11 @@ static ssize_t cpu_store(struct kobject *kobj, struct kobj_attribute *attr, cons
 	if (cpu >= nr_cpu_ids || !cpu_possible(cpu))
 		return -ERANGE;
 
-	if (mutex_lock_interruptible(&queue->ctrl->lock))
-		return -ERESTARTSYS;
+	cpus_read_lock();
+	mutex_lock(&queue->ctrl->lock);
 	err = move_queue(queue, cpu);
 	mutex_unlock(&queue->ctrl->lock);
+	cpus_read_unlock();
 	return err ?: count;
 }
 
@@ -308,25 +334,25 @@ int nb_add_disk(struct device *dev, struct gendisk *disk)
 void nb_remove_disk(struct device *dev, struct gendisk *disk)
 {
 	struct nb_ctrl *ctrl = find_ctrl(dev);
-	struct nb_queue *queue;
 	struct nb_disk *entry;
 
 	if (!ctrl)
 		return;
 
+	cpus_read_lock();
 	mutex_lock(&ctrl->lock);
 	list_for_each_entry(entry, &ctrl->disks, node) {
 		if (entry->disk != disk)
 			continue;
 		/* The files go with the last disk, and nobody could undo a move afterwards. */
 		if (list_is_singular(&ctrl->disks))
-			list_for_each_entry(queue, &ctrl->queues, node)
-				restore_queue(queue);
+			restore_queues(ctrl);
 		list_del(&entry->node);
 		kfree(entry);
 		break;
 	}
 	mutex_unlock(&ctrl->lock);
+	cpus_read_unlock();
 
 	if (list_empty(&ctrl->disks))
 		destroy_ctrl(ctrl);

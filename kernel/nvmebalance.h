@@ -58,6 +58,7 @@ struct nb_ctrl {
  * @qid: NVMe's number for it, from 1
  * @driver_data: the NVMe driver's own structure for it
  * @polled: whether it is in the set of poll queues
+ * @layout_known: whether the fields after io_cpu have been found in @driver_data
  * @irq: where its interrupt was last found; only a hint
  * @original_cpu: the kernel's choice, before the first move
  * @moved_to: where the last move took it, or -1
@@ -72,6 +73,7 @@ struct nb_queue {
 	unsigned int qid;
 	void *driver_data;
 	bool polled;
+	bool layout_known;
 	unsigned int irq;
 	int original_cpu;
 	int moved_to;

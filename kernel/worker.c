@@ -17,7 +17,12 @@ struct nvme_tcp_queue_head {
 	struct socket *sock;
 	struct work_struct io_work;
 	int io_cpu;
+	int padding;
+	struct mutex locks[];	/* two or three, then req_list and send_list */
 };
+
+/* Reading a list without its lock fails now and then on a busy queue. */
+#define LIST_CHECK_TRIES	100
 
 static bool runs_io_work(struct nvme_tcp_queue_head *head)
 {
@@ -37,6 +42,31 @@ static bool owns_socket(struct nvme_tcp_queue_head *head)
 	return sock && !copy_from_kernel_nofault(&sk, &sock->sk, sizeof(sk)) &&
 	       sk && !copy_from_kernel_nofault(&owner, &sk->sk_user_data, sizeof(owner)) &&
 	       owner == head;
+}
+
+static bool is_list_head(struct list_head *list)
+{
+	struct list_head *back;
+
+	return !copy_from_kernel_nofault(&back, &READ_ONCE(list->next)->prev, sizeof(back)) &&
+	       back == list;
+}
+
+/*
+ * Any small number passes for a CPU. So io_cpu is proved by its neighbours: had
+ * a field come or gone here, send_list would be elsewhere or the padding in use.
+ */
+static bool ends_as_known(struct nvme_tcp_queue_head *head)
+{
+	struct llist_head *req_list;
+	unsigned int i;
+
+	for (i = 0; i < LIST_CHECK_TRIES && !head->padding; i++) {
+		req_list = (void *)&head->locks[2 + i % 2];
+		if (is_list_head((void *)(req_list + 1)))
+			return true;
+	}
+	return false;
 }
 
 /*
@@ -60,6 +90,10 @@ static int checked_io_cpu(struct nb_queue *queue)
 		smp_rmb();
 		return nb_ctrl_is_live(queue->ctrl) ? -EPROTO : -EAGAIN;
 	}
+
+	if (!queue->layout_known && !ends_as_known(head))
+		return -EPROTO;
+	queue->layout_known = true;
 
 	cpu = READ_ONCE(head->io_cpu);
 	/*

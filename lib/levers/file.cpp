@@ -31,6 +31,13 @@ put() {
 }
 )sh";
 
+constexpr std::string_view script_for_connections = R"sh(
+# connects CONTROLLER NQN ADDRESS: after a disconnect or a reboot, a controller's name may be another target's.
+connects() {
+  [[ $(cat "$root$1"/{subsysnqn,address} 2>&1) == "$2"$'\n'"$3" ]] || problem "$1 is no longer the same connection"
+}
+)sh";
+
 // The same for every file below one mount, so that it can be reported once.
 Error read_only_mount(std::string_view path) {
   const std::string_view mount = path.starts_with("/proc/") ? path.substr(0, path.find('/', 6)) : "/sys";
@@ -109,11 +116,17 @@ tl::unexpected<WriteError> FileDriver::failure_of(const Target& target, int erro
   return write_error(otherwise, cause);
 }
 
-ShellSteps FileDriver::as_shell(const Change& change, const Snapshot& /*snapshot*/) const {
-  return {.functions = {script_for_files},
-          .checks = {"exists " + shell_word(*change.path)},
-          .apply = {put_command(change, {change.to})},
-          .undo = {put_command(change, {change.from})}};
+ShellSteps FileDriver::as_shell(const Change& change, const Snapshot& snapshot) const {
+  ShellSteps steps{.functions = {script_for_files},
+                   .checks = {"exists " + shell_word(*change.path)},
+                   .apply = {put_command(change, {change.to})},
+                   .undo = {put_command(change, {change.from})}};
+  if (const Controller* owner = snapshot.controller_of(change.setting); owner != nullptr && owner->is_over_fabric()) {
+    steps.functions.push_back(script_for_connections);
+    steps.checks.push_back("connects " + shell_word(owner->path) + ' ' + shell_word(owner->nqn) + ' ' +
+                           shell_word(owner->address));
+  }
+  return steps;
 }
 
 std::string put_command(const Change& change, const std::vector<std::string>& values) {

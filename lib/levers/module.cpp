@@ -36,7 +36,8 @@ Driver::Cause ModuleDriver::cause_of_change(const SettingId& id, const JournalEn
   const Queue* queue = queue_named_by(id, snapshot);
   const CpuSet own = queue != nullptr ? queue->cpus : CpuSet{};
   if (id.kind == SettingKind::ManagedIrqCpu) {
-    const bool is_hotplug = own.intersects(disturbances.hotplugged) ||
+    // A CPU that went offline and came back while nobody listened leaves no other trace.
+    const bool is_hotplug = !disturbances.is_complete || own.intersects(disturbances.hotplugged) ||
                             !snapshot.processors.online.covers(CpuSet::list_or_empty(entry.written));
     return is_hotplug ? Cause::Reset : Cause::Somebody;
   }

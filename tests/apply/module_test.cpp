@@ -39,13 +39,21 @@ TEST(ModuleFiles, SayWhetherAVectorIsManaged) {
   const auto managed_by = [&](const char* text) {
     bench.put(bench.vector, text);
     bench.look();
-    EXPECT_THAT(bench.snapshot.warnings, testing::IsEmpty());
     return bench.snapshot.controllers.at(0).queues.at(1).vector.value().managed;
   };
   EXPECT_EQ(managed_by("3"), true);
   EXPECT_EQ(managed_by("unsupported-chip"), true);
   EXPECT_EQ(managed_by("unmanaged"), false);
   EXPECT_EQ(managed_by("down"), std::nullopt);
+}
+
+TEST(ModuleFiles, WarnOnlyOfRefusalsThatLastAndWereNotExpected) {
+  ModuleBench bench;
+  for (const std::string text : {"3", "down", "absent", "none", "unmanaged", "unsupported-chip", "unknown-layout"}) {
+    bench.put(bench.vector, text);
+    bench.look();
+    EXPECT_EQ(bench.snapshot.warnings.size(), text == "unsupported-chip" || text == "unknown-layout" ? 1 : 0) << text;
+  }
 }
 
 TEST(ModuleFiles, AreRestoredByALaterProcess) {
@@ -79,7 +87,7 @@ TEST(ModuleFiles, TellTheKernelsNewChoiceFromSomebodysTuning) {
   EXPECT_EQ(bench.reconciled({.reset = {bench.vector.device, bench.worker.device}, .is_complete = true}),
             JournalState{});
   EXPECT_FALSE(bench.reconciled({.hotplugged = cpus("5"), .is_complete = true}).yielded.contains(bench.vector));
-  EXPECT_FALSE(bench.reconciled({.is_complete = false}).yielded.contains(bench.worker));
+  EXPECT_THAT(bench.reconciled({.is_complete = false}).yielded, testing::IsEmpty());
 
   // With no event: the driver repeats its choice, and the IRQ's directory is a new one.
   bench.put(bench.worker, "0");

@@ -110,6 +110,14 @@ TEST(WithTheModule, AVectorTakesItsThreadAlongUnlessSomebodyHasTunedThat) {
   EXPECT_THAT(targets(scene.plan(), vector_cpu), IsEmpty());
 }
 
+TEST(WithTheModule, AVectorStaysIfItsThreadWasPinnedBeforeWeCame) {
+  Scene scene{with_module_loaded(one_managed_queue(true))};
+  scene.snapshot.settings.at({SettingKind::ThreadAffinity, "0000:81:00.0", "q1"}).value = "3";
+  scene.load("nvme0", "5");
+  EXPECT_THAT(targets(scene.apply(), vector_cpu), IsEmpty());
+  EXPECT_THAT(scene.plan().changes, IsEmpty());
+}
+
 TEST(WithTheModule, AWorkerJoinsALoneSubmitterOnItsOwnCpu) {
   Scene scene{with_module_loaded(with_tcp(FakeWorkqueue::AlwaysBound))};
   EXPECT_THAT(targets(scene.plan(), worker_cpu), IsEmpty());

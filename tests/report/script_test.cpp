@@ -85,6 +85,26 @@ TEST_F(Script, WritesNothingIfAnyIrqHasChangedHands) {
   EXPECT_EQ(masks(), "2\n3\n");
 }
 
+TEST_F(Script, WritesNothingOnceAControllersNameIsAnotherTargets) {
+  const std::string directory = "/sys/class/nvme/nvme1";
+  const std::string file = directory + "/nvmebalance/1/worker_cpu";
+  scene.snapshot.controllers.push_back({.name = "nvme1",
+                                        .transport = "tcp",
+                                        .address = "traddr=a",
+                                        .key = "key",
+                                        .path = directory,
+                                        .nqn = "nqn.$(one)"});
+  add({{SettingKind::WorkerCpu, "key", "q1"}, "nvme1", file, "0", "5"});
+  tree.write(file, "0\n");
+  tree.write(directory + "/address", "traddr=a\n");
+  tree.write(directory + "/subsysnqn", "nqn.another\n");
+  EXPECT_NE(run().status, 0);
+  EXPECT_EQ(tree.read(file), "0\n");
+  tree.write(directory + "/subsysnqn", "nqn.$(one)\n");
+  EXPECT_EQ(run().status, 0);
+  EXPECT_EQ(tree.read(file), "5\n");
+}
+
 TEST_F(Script, WritesNothingIfAFileHasGoneOrTheArgumentIsUnknown) {
   EXPECT_EQ(run({"--help"}).status, 2);
   std::filesystem::remove(tree / second_mask);

@@ -20,7 +20,7 @@ void read_queue_cpu(DeviceFiles& files, const Controller& controller, Queue& que
                      fmt::format("q{}", number(queue.id))};
   const std::string path =
       fmt::format("{}/nvmebalance/{}/{}", controller.path, number(queue.id), vector ? "irq_cpu" : "worker_cpu");
-  // Only a write can block, so a read needs no deadline.
+  // The module never lets a read wait for I/O, so this needs no deadline.
   const auto content = files.root().read(path);
   const std::string text{trim(content.value_or(""))};
   if (says_down(text)) {
@@ -31,6 +31,8 @@ void read_queue_cpu(DeviceFiles& files, const Controller& controller, Queue& que
   if (vector && !vector->managed.has_value() && (text == "unmanaged" || text == "unsupported-chip")) {
     vector->managed = text != "unmanaged";
   }
+  if (text == "unsupported-chip") files.warn_above_all(path, "the kernel module does not know this interrupt chip");
+  if (text == "unknown-layout") files.warn_above_all(path, "the kernel module does not know this kernel's structures");
   if (std::ranges::count(refusals, text) > 0) return;
   const auto value = files.value(id, path, content);
   const CpuSet cpu = CpuSet::list_or_empty(value.value_or(""));

@@ -199,6 +199,19 @@ class InterruptPlanner {
   CpuSet home_;  // the allowed CPUs nearest to the controller's node, if that is known
 };
 
+// The kernel keeps an IRQ thread on its vector's CPU, or on the whole mask until the first interrupt.
+bool has_tuned_thread(const DesiredState& desired, const Vector& vector, const CpuSet& allowed) {
+  if (!vector.thread) return false;
+  if (desired.is_yielded(*vector.thread)) return true;
+  const auto before_us = [&](const SettingId& id) {
+    const JournalEntry* held = desired.held(id);
+    return CpuSet::list_or_empty(held != nullptr ? held->original : desired.present(id));
+  };
+  const CpuSet thread = before_us(*vector.thread);
+  return thread != vector.effective && thread != before_us(vector.managed_cpu.value()) &&
+         !thread.covers(CpuSet::list_or_empty(desired.present(vector.affinity)) & allowed);
+}
+
 }  // namespace
 
 const std::optional<SettingId>& vector_lever(const DesiredState& desired, const ControllerView& view,
@@ -206,7 +219,7 @@ const std::optional<SettingId>& vector_lever(const DesiredState& desired, const 
   if (desired.is_managed(vector) != true) return vector.affinity;
   if (!vector.managed_cpu || vector.foreign_sharers) return vector.thread;
   // A vector takes its thread along, which would undo somebody's tuning. And only the thread can leave the mask.
-  const bool is_thread_tuned = vector.thread && desired.is_yielded(*vector.thread);
+  const bool is_thread_tuned = has_tuned_thread(desired, vector, view.allowed_for_irqs);
   const bool has_allowed_cpu =
       CpuSet::list_or_empty(desired.present(vector.affinity)).intersects(view.allowed_for_irqs);
   return is_thread_tuned || !has_allowed_cpu ? vector.thread : vector.managed_cpu;
