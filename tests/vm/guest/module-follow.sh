@@ -41,11 +41,11 @@ expect_both_at_first() { # WHAT
   expect "$1, % of the worker on CPU $first_worker" "$(share "$worker" "$first_worker")" -ge 95
 }
 
-inline_sends() { # the percentage of commands that fio sends itself, without waking the worker
+inline_sends() { # the percentage of commands that are sent as they are queued, without waking the worker
   # shellcheck disable=SC2016
   [[ -d $tracing/events/lab/sent ]] || echo 'r:lab/sent nvme_tcp_try_send result=$retval:s32' >>"$tracing/kprobe_events"
   trace_start sent lab/sent 'result > 0'
   sleep 1
-  trace_stop sent | awk -v fewest="${fewest_calls:?}" '$1 ~ /^fio-/ { inline++ }
+  trace_stop sent | awk -v fewest="${fewest_calls:?}" '!/nvme_tcp_io_work/ { inline++ }
     END { print NR < fewest ? "too-few-calls" : int(100 * inline / NR) }'
 }

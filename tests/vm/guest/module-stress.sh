@@ -62,9 +62,16 @@ service_moves() { service_log -o json | grep -cE 'managed-irq-cpu|worker-cpu'; }
 
 has_service_moved() { (($(service_moves) > $1)); } # COUNT
 
-kill_service_at_work() { # its restore, and its next start, race the movers too
-  wait_for has_service_moved "$(service_moves)"
+# The movers rest meanwhile, since the service waits for a gain to last. Its restore and its next start race them.
+kill_service_at_work() {
+  local before serial
+  before=$(service_moves)
+  movers_kill
+  for serial in oneq remote; do move_load "${verifiers[$serial]}" "$(on_other_node "$(<"$(module_file $serial 1)")")"; done
+  wait_for has_service_moved "$before"
   kill -KILL "$(service_pid)"
+  movers_start
+  for serial in oneq remote; do move_load "${verifiers[$serial]}" 0-7; done
 }
 
 disturb() { # ROUND
@@ -85,7 +92,6 @@ disturb() { # ROUND
   wait_for has_state "$remote" live
   await_moves
   kill_service_at_work
-  movers_kill && movers_start
   await_moves
   module_unload && module_load
   await_moves
