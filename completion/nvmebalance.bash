@@ -12,7 +12,7 @@ _nvmebalance() {
     [daemon]='--root --host --config --dry-run --reload-on-change'
     [restore]='--root --host --after-crash'
     [status]='--root --host --json --watch --quiet'
-    [trial]='--root --host --config --observe --submitters --duration --json'
+    [trial]='--root --host --config --observe --submitters --duration --unit --json'
     [check-config]='--root --config --quiet'
     [locate]='--root --config --json'
     [run]='--root --config --near'
@@ -30,7 +30,7 @@ _nvmebalance() {
       continue
     fi
     case $word in
-      --root | --host | --format | --fail-on | --duration | --config | --observe | --submitters | --near | --output | -o) awaited=$word ;;
+      --root | --host | --format | --fail-on | --duration | --unit | --config | --observe | --submitters | --near | --output | -o) awaited=$word ;;
       --dry-run) options=${takes[plan]} ;;
       --)
         if declare -F _command_offset >/dev/null; then
@@ -46,7 +46,7 @@ _nvmebalance() {
   [[ $current != = ]] || current=''
   [[ -z $command ]] || options=${takes[$command]}
 
-  if [[ $awaited == --observe || $awaited == --duration || $awaited == --submitters ]]; then
+  if [[ $awaited == --observe || $awaited == --duration || $awaited == --unit || $awaited == --submitters ]]; then
     return
   elif [[ $awaited == --format ]]; then
     _nvmebalance_offer -W 'table json script' -- "$current"

@@ -1,7 +1,7 @@
 # The policy of nvmebalance; see nvmebalance.yaml(5).
 #
 # Every key is optional, and the values here are the defaults. Files in policy.d/*.yaml are read after this
-# one, in name order: their values win and their rules are appended.
+# one, in name order: their values win and their rules and applications are appended.
 #
 # After a change:  nvmebalance check-config && systemctl reload nvmebalance
 
@@ -64,3 +64,8 @@ irreversible: false
 #  - match: {address: "0000:3b:00.0"}
 #    node: 1             # where the device is, if firmware does not say
 #    strategy: device
+
+# Services to draw towards the node of their drives, for as long as it has room. No other is ever moved.
+# Measure one first: nvmebalance trial --unit UNIT
+#applications:
+#  - unit: "postgresql@*.service"

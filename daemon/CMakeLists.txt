@@ -1,6 +1,5 @@
 find_package(CLI11 REQUIRED)
 find_package(spdlog REQUIRED)
-pkg_check_modules(systemd REQUIRED IMPORTED_TARGET libsystemd)
 pkg_check_modules(udev REQUIRED IMPORTED_TARGET libudev)
 pkg_check_modules(microhttpd REQUIRED IMPORTED_TARGET libmicrohttpd)
 
@@ -50,6 +49,7 @@ add_executable(nvmebalance
   trial/restore_watchdog.cpp
   trial/rounds.cpp
   trial/stopwatch.cpp
+  trial/unit_placement.cpp
 )
 target_link_libraries(nvmebalance PRIVATE nb_arguments nb_service)
 set_target_properties(nvmebalance PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -29,7 +29,7 @@ constexpr auto commands = std::to_array<CommandSyntax>({
     {Command::Status, "status", "Ask the daemon what it sees, what it did and why",
      "--root --host --json --watch --quiet"},
     {Command::Trial, "trial", "Measure our placement against the original, under the present load",
-     "--root --host --config --observe --submitters --duration --json"},
+     "--root --host --config --observe --submitters --duration --unit --json"},
     {Command::CheckConfig, "check-config", "Check the policy, or FILE", "--root --config --quiet", "FILE"},
     {Command::Locate, "locate", "Name the drives, nodes and CPUs behind a file, mount or block device",
      "--root --config --json", "PATH"},
@@ -62,6 +62,7 @@ constexpr auto known_options = std::to_array<OptionSyntax>({
     {"--quiet", nullptr, "With check-config or status: print only faults"},
     {"--watch", nullptr, "With status: keep it up to date"},
     {"--duration", "DURATION", "With trial: how long it runs; 2min by default"},
+    {"--unit", "UNIT", "With trial: measure this service on its drives' node instead"},
     {"--reload-on-change", nullptr, "With daemon: reload whenever the policy changes"},
     {"--near", "PATH", "With run: the file, mount or block device to be near"},
     {"--output", "FILE", "With capture: the archive to write", "-o,"},
@@ -147,6 +148,7 @@ Result<void> take_values(const Parsed& parsed, Options& options) {
     *value = *duration;
   }
 
+  options.unit = parsed.one("--unit");
   const std::string format = lower_case(parsed.one("--format").value_or(parsed.has("--json") ? "json" : "table"));
   if (format == "json") {
     options.format = Format::Json;

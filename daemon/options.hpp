@@ -30,6 +30,7 @@ struct Options {
   bool watch = false;                // status
   bool reload_on_change = false;     // daemon
   std::optional<Duration> duration;  // trial
+  std::optional<std::string> unit;   // trial
 
   std::string path;                  // locate PATH, run --near PATH, probe DEVICE
   std::vector<std::string> program;  // run -- COMMAND...; never empty there

@@ -37,7 +37,7 @@ It needs no policy; to write one, see *nvmebalance.yaml*(5).
 *status* [--root] [--host] [--json] [--watch] [--quiet]
 	Ask the running daemon for each controller's locality, who submits, its latest moves, what it has yielded, and its advice; see *READING THE STATUS*. Anybody may ask, but only root is told the names of processes and units. The answer takes about a second, as the daemon watches the load for it. It fails if no daemon runs; one with *--dry-run* does not count.
 
-*trial* [--root] [--host] [--config] [--observe] [--submitters] [--duration] [--json]
+*trial* [--root] [--host] [--config] [--observe] [--submitters] [--duration] [--unit] [--json]
 	Under the present load, alternate the planned placement and the original in 30 pairs of short blocks, each pair in random order. Print IOPS, throughput, and mean and 99th-percentile latency for reads and for writes, with confidence intervals and a verdict: _better_, _worse_ if any figure is, or no measurable difference. It restores at its end, on Ctrl-C, and if it is killed. Stop the service first. The 99th percentile takes BPF, and 100 requests in a block.
 
 *check-config* [_FILE_] [--root] [--config] [--quiet]
@@ -103,6 +103,9 @@ It needs no policy; to write one, see *nvmebalance.yaml*(5).
 
 *--duration* _DURATION_
 	The length of a *trial*: *2min* by default, and at least *6s*. A longer one finds smaller differences.
+
+*--unit* _UNIT_
+	Make *trial* alternate this service or scope between the node of its drives and all CPUs, and change nothing else.
 
 *--reload-on-change*
 	Read the policy every 5 s, and reload when it has changed.
@@ -264,6 +267,9 @@ The first that answers is used. Its confidence is _certain_, _likely_, _guess_ o
 *worker-cpu*
 	The CPU of a TCP queue's bound worker. It needs the *KERNEL MODULE*.
 
+*unit-cpus*
+	The _AllowedCPUs=_ of a unit that the policy lists under _applications_, at run time only. Only the daemon and *trial* write it.
+
 *io-cpu*
 	A TCP queue's _io_cpu_, on a kernel that has that file. It cannot be handed back, so the policy must allow it.
 
@@ -318,6 +324,15 @@ For a change:
 
 *keep-from-irqbalance*
 	irqbalance would move the vector again.
+
+*near-drives*
+	A listed unit goes to the node that most of its I/O goes to.
+
+*short-of-cpu*
+	It gets all CPUs again, because it waits for one or because its node is nearly full.
+
+*no-better-node*
+	It gets all CPUs again, because its I/O or its memory is elsewhere, or its threads have pinned themselves.
 
 *hand-back*
 	The original value goes back.
@@ -417,6 +432,9 @@ For a queue that stays:
 *irqbalance-unreachable*, *irqbalance-list-full*
 	irqbalance runs, but our vectors cannot be banned through its socket.
 
+*unit-left-alone*
+	The policy lists a unit that cannot be placed just now. The text says why.
+
 *vmd*
 	The drive's interrupts pass through an Intel VMD bridge, and are left alone.
 
@@ -476,6 +494,9 @@ The grid has a row for each controller and a column for each node. Under *submit
 *volumes*: *name*, *device*, *mounts*, *controllers*, *nodes*
 	Each namespace, array, mapped device or btrfs file system on NVMe, unless it only serves as a member of another. The device is the kernel's name, such as dm-3. The mounts are the host's, and include those of partitions. The nodes are those of its drives or NICs that are known and can carry I/O.
 
+*applications*: *unit*, *node*, *allowed_cpus*, *obstacle*
+	Each running unit that the policy lists, with the node of its drives. It has either the CPUs that it is given, or one word for why it is left alone: kubelet, old-kernel, cpus-set, threads-pinned, unobserved, idle, spans-nodes, no-node, no-restore, memory-elsewhere, memory-too-large, no-room, backing-off or guarded.
+
 *controllers*
 	Every NVMe controller, and every NVMe PCI function whatever its driver. Each has:
 
@@ -489,7 +510,7 @@ The grid has a row for each controller and a column for each node. Under *submit
 		The kernel's numa_node, -1 included; where the device is, and how that is known; and the node to work on. That is the physical node if it is certain or likely, else the one that submits most, else a guess, else null for all nodes.
 
 	*submitters*: *source*, *by_node*, *requests_per_second*, *cpus*, *idle*
-		The observer, and the share of requests under each node's id. An idle controller has no shares. *units* has the five busiest services, containers or virtual machines, each with *name*, *share*, the *cpus* that it submits on, and those that it is *confined_to*, if it is; null except for root with BPF. *status* adds *processes*: the five busiest, each with *name* and *share*; null except for root with BPF.
+		The observer, and the share of requests under each node's id. An idle controller has no shares. *units* has the five busiest services, containers or virtual machines, each with *name*, *share*, the *cpus* that it submits on, those that it is *confined_to*, if it is, the UID of its *pod*, if it has one, and its shares by node as *runs_by_node*, *memory_by_node* and *drives_by_node*; null except for root with BPF. *status* adds *processes*: the five busiest, each with *name* and *share*; null except for root with BPF.
 
 	*locality*: *now*, *planned*, *parts*, *planned_parts*, *work_by_node*
 		Before the changes and after them, as one figure and by part; and each node's share of the handlers or workers now.

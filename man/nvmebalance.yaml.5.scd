@@ -13,7 +13,7 @@ _/etc/nvmebalance/policy.d/\*.yaml_
 
 The policy says what *nvmebalance*(8) may move, and where to. No file is needed, and every key is optional.
 
-_policy.yaml_ is read first, then the files in _policy.d_ whose names end in _.yaml_, in name order. A later file's values win, and its rules go after the earlier ones. *--config* names one file to read in place of them all.
+_policy.yaml_ is read first, then the files in _policy.d_ whose names end in _.yaml_, in name order. A later file's values win, and its rules and applications go after the earlier ones. *--config* names one file to read in place of them all.
 
 *nvmebalance check-config* checks the policy, and *systemctl reload nvmebalance* makes the daemon read it again. A daemon that is given a bad policy keeps its last good one.
 
@@ -99,6 +99,12 @@ _policy.yaml_ is read first, then the files in _policy.d_ whose names end in _.y
 	*strategy*: submitters | device | spread | ignore
 		In place of the policy's.
 
+*applications*:
+	A list of the services that the daemon may draw to the node of their drives, for as long as that node has room. No other is ever moved. It takes cgroup v2, Linux 6.2 and the BPF observer. Measure first, with *nvmebalance trial --unit*. Each entry has:
+
+	*unit*: _glob_
+		The whole name of a service or scope of the system's manager, such as "postgresql@\*.service". Its letter case counts.
+
 # VALUES
 
 _cpus_
@@ -116,7 +122,7 @@ _glob_
 _number_
 	Always decimal, also with a leading zero.
 
-Letter case does not matter in values, globs included, except in a path. Keys are in lower case.
+Letter case does not matter in values, globs included, except in a path or a unit. Keys are in lower case.
 
 # SYNTAX
 

@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "commands/commands.hpp"
 #include "commands/print_report.hpp"
 #include "discover/irq/irqbalance.hpp"
@@ -12,7 +14,10 @@ ExitStatus apply_command(const Options& options) {
   if (!source) return console::refuse(source.error());
   const auto loaded = load_policy(options.config, *source->root);
   if (!loaded) return console::refuse(loaded.error());
-  const Policy& policy = loaded->policy;
+  Policy policy = loaded->policy;
+  if (!std::exchange(policy.applications, {}).empty()) {
+    console::note("`applications` is left to the service: nobody would widen a unit that runs short of CPU");
+  }
 
   std::vector<Error> warnings;
   auto writer = Writer::open(*source->directory, warnings);

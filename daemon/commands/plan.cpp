@@ -41,7 +41,7 @@ ExitStatus plan_command(const Options& options) {
   std::vector<Error> warnings;
   const JournalState journal = read_journal(*source->root, warnings);
   console::warn(warnings);
-  Snapshot snapshot = read_machine(*source->root, journal);
+  Snapshot snapshot = read_machine(*source->root, journal, policy.applications);
   const auto activity = find_activity(options, *source, snapshot, policy.observer);
   if (!activity) return console::refuse(activity.error());
 

@@ -9,6 +9,7 @@
 #include "restoration.hpp"
 #include "trial/restore_watchdog.hpp"
 #include "trial/rounds.hpp"
+#include "trial/unit_placement.hpp"
 
 namespace nvmebalance {
 namespace {
@@ -17,16 +18,18 @@ constexpr Duration usual_trial = std::chrono::minutes{2};
 constexpr Duration shortest_trial = std::chrono::seconds{6};
 
 Result<TrialReport> conduct(const Root& root, Engine& engine, const Activity& activity, Duration length) {
-  auto placed = place_once(engine, activity, irqbalance_patience);
+  const Policy& policy = engine.policy();
+  auto placed = policy.applications.empty() ? place_once(engine, activity, irqbalance_patience)
+                                            : place_unit(engine, activity, policy.applications.front());
   if (!placed) return failure(placed);
   if (placed->error) return tl::unexpected(*placed->error);
   auto& [snapshot, plan, outcomes, error] = *placed;
-  const Policy& policy = engine.policy();
 
   Placements placements{engine, snapshot, outcomes};
   TrialReport trial{.changes = placements.changes(), .block_length = length / Duration::rep{2 * pairs_in_a_trial}};
   if (trial.changes.empty()) return trial;
-  for (std::size_t index = 0; index < plan.controllers.size(); ++index) {
+  if (!plan.units.empty()) trial.controllers = plan.units.front().controllers;
+  for (std::size_t index = 0; plan.units.empty() && index < plan.controllers.size(); ++index) {
     if (plan.controllers[index].verdict == Verdict::Fixable)
       trial.controllers.push_back(snapshot.controllers[index].name);
   }
@@ -50,6 +53,12 @@ Result<Policy> trial_policy(const Options& options, const Root& root) {
     return failure("trial", "the policy says mode: observe, and a trial must write. Name another with --config");
   }
   loaded->policy.irreversible = false;  // a trial leaves nothing behind
+  loaded->policy.applications.clear();
+  if (options.unit) {
+    const auto unit = whole_unit_name(*options.unit);
+    if (!unit) return failure(unit);
+    loaded->policy.applications = {*unit};
+  }
   return std::move(loaded->policy);
 }
 

@@ -7,6 +7,8 @@ nvmebalance_library(discover
     block/block_stack.cpp
     block/device_names.cpp
     block/read_volumes.cpp
+    cgroup/read_applications.cpp
+    cgroup/unit_groups.cpp
     cpu/cpu_groups.cpp
     cpu/read_processors.cpp
     device_files.cpp

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "discover/block/read_volumes.hpp"
+#include "discover/cgroup/read_applications.hpp"
 #include "discover/cpu/read_processors.hpp"
 #include "discover/irq/irqbalance.hpp"
 #include "discover/net/read_nic.hpp"
@@ -164,6 +165,10 @@ Snapshot read_snapshot(const Root& root, const ReadOptions& options) {
   add_nics(network, options, scan, snapshot);
   add_rfs_table(network, options, snapshot);
   network.hand_over(snapshot, {Owner::Nic});
+
+  DeviceFiles units{root, options};
+  read_applications(units, kernel, options, snapshot);
+  units.hand_over(snapshot, {Owner::Unit});
 
   note_unread(root, options, snapshot);
   scan.vectors.settle_unknown(snapshot);

@@ -3,6 +3,8 @@
 #include <map>
 #include <optional>
 #include <set>
+#include <string>
+#include <vector>
 
 #include "fs/root.hpp"
 #include "model/snapshot.hpp"
@@ -16,6 +18,8 @@ struct ReadOptions {
   std::map<std::string, std::uint64_t> interfaces;
   // Leave these out: a write to them is stuck in the kernel, and a read would wait behind it.
   std::set<SettingId> blocked;
+  // Globs on the names of the systemd units to read.
+  std::vector<std::string> applications;
   // If several run, as when somebody starts one by hand, keep to this one.
   int irqbalance_pid = 0;
   // From the last snapshot. Its cores, caches and packages are kept for as long as the same CPUs are online.

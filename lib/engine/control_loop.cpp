@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "plan/feedback.hpp"
+#include "plan/units/shortage.hpp"
 
 namespace nvmebalance {
 namespace {
@@ -17,6 +18,19 @@ constexpr Duration attention_span = std::chrono::seconds{3};
 constexpr Duration oldest_fresh_sample{1500};
 // Whoever asks for the status gets a reading of the machine that is no older.
 constexpr Duration oldest_fresh_reading = std::chrono::seconds{30};
+
+// A narrow unit that runs short of CPU must have all CPUs again within three seconds, whatever the interval.
+constexpr Duration narrow_unit_interval = std::chrono::seconds{1};
+// A service that has just started takes a few seconds to settle, and its load may not stand out from the others'.
+constexpr Duration start_of_a_unit = std::chrono::seconds{10};
+
+std::set<std::string> running_applications(const Snapshot& snapshot) {
+  std::set<std::string> names;
+  for (const auto& [name, unit] : snapshot.applications.units) {
+    if (unit.is_running()) names.insert(name);
+  }
+  return names;
+}
 
 // Whether the interface carries NVMe, or we have changed it. It may have gone for now, as its driver is reloaded.
 bool is_ours(const std::string& interface, const Snapshot& snapshot, const History& history) {
@@ -53,12 +67,19 @@ bool ControlLoop::attend(Time now) {
 EngineEvents ControlLoop::pass(Time now) {
   if (!sampling_->sampled_at()) hurry_until_ = now + hurry_length;
   const bool is_new_sample = sampling_->sample(engine_.snapshot(), now);
+  if (has_narrow_unit()) {
+    if (const auto cpus = sampling_->sample_cpus(engine_.snapshot(), now)) engine_.note_cpu_load(*cpus);
+  }
+  const std::set<std::string> were_running = running_applications(engine_.snapshot());
   engine_.pass(sampling_->activity(), is_new_sample, now);
 
   EngineEvents events = engine_.take_events();
   if (events.has_read) {
     read_at_ = now;
     sampling_->watch(engine_.snapshot(), now);
+    if (!std::ranges::includes(were_running, running_applications(engine_.snapshot()))) {
+      hurry_until_ = now + start_of_a_unit;
+    }
   }
   // A write moves the handlers, which a short sample does not see.
   if (!events.outcomes.empty()) attend(now);
@@ -67,7 +88,8 @@ EngineEvents ControlLoop::pass(Time now) {
 }
 
 Duration ControlLoop::pause_after_pass(Time now) const {
-  const Duration interval = engine_.policy().interval;
+  const Duration interval =
+      has_narrow_unit() ? std::min(engine_.policy().interval, narrow_unit_interval) : engine_.policy().interval;
   if (is_deciding(now)) return std::min(interval, SamplingScheduler::decision_interval);
   if (is_hurried(now)) return std::min(interval, hurried_interval);
   const bool is_idle = !engine_.plan().depends_on_load && !sampling_->is_sampling_fully() &&
@@ -79,6 +101,8 @@ bool ControlLoop::is_sample_fresh(Time now) const {
   return now - read_at_ < oldest_fresh_reading && sampling_->sampled_at() > now - oldest_fresh_sample &&
          (sampling_->activity().seconds > 0 || sampling_->source() == ActivitySource::None);
 }
+
+bool ControlLoop::has_narrow_unit() const { return !narrow_units(engine_.history().journal).empty(); }
 
 bool ControlLoop::is_deciding(Time now) const { return needs_samples(engine_.history(), engine_.plan(), now); }
 

@@ -33,6 +33,7 @@ class ControlLoop {
 
  private:
   [[nodiscard]] bool is_hurried(Time now) const { return now < hurry_until_ || engine_.machine().is_settling(now); }
+  [[nodiscard]] bool has_narrow_unit() const;
   [[nodiscard]] bool is_deciding(Time now) const;
   [[nodiscard]] SamplingScheduler::Need need() const;
 

@@ -6,6 +6,7 @@
 #include "history/bans.hpp"
 #include "history/renames.hpp"
 #include "plan/feedback.hpp"
+#include "plan/units/shortage.hpp"
 
 namespace nvmebalance {
 namespace {
@@ -23,11 +24,14 @@ Engine::Engine(Machine& machine, Pace pace, Policy policy)
     : machine_{machine},
       pace_{pace},
       policy_{std::move(policy)},
-      history_{.pacing = pace == Pace::Continuous ? Pacing::patient() : Pacing{}} {}
+      history_{.pacing = pace == Pace::Continuous ? Pacing::patient() : Pacing{}} {
+  machine_.watch_applications(policy_.applications);
+}
 
 void Engine::set_policy(const Policy& policy) {
   if (policy != policy_) history_.guard = {};  // its verdicts were on another policy's moves
   policy_ = policy;
+  machine_.watch_applications(policy_.applications);
   must_read_ = true;
 }
 
@@ -36,6 +40,12 @@ void Engine::forget_yields() {
   journal.yielded.clear();
   events_.yielded.clear();
   store(std::move(journal));
+}
+
+void Engine::note_cpu_load(const Activity& cpus) {
+  std::set<std::string> units = units_short_of_cpu(history_.journal, cpus);
+  must_read_ |= !std::ranges::includes(history_.short_of_cpu, units);
+  history_.short_of_cpu = std::move(units);
 }
 
 void Engine::notice(const MachineEvent& event) {

@@ -41,6 +41,8 @@ class Engine {
   // What was yielded is ours to place again.
   void forget_yields();
 
+  // Takes the result of Observer::sample_cpus. The next pass widens each unit that it shows to be short of CPU.
+  void note_cpu_load(const Activity& cpus);
   void notice(const MachineEvent& event);
   void note_missed_events() { disturbances_.is_complete = false; }
 

@@ -1,16 +1,19 @@
 #include "engine/host_machine.hpp"
 
+#include "discover/cgroup/read_applications.hpp"
 #include "discover/irq/irqbalance.hpp"
 #include "discover/read.hpp"
 #include "history/bans.hpp"
+#include "plan/units/shortage.hpp"
 
 namespace nvmebalance {
 
-Snapshot read_machine(const Root& root, const JournalState& journal, const Snapshot& previous,
-                      std::set<SettingId> blocked) {
+Snapshot read_machine(const Root& root, const JournalState& journal, const std::vector<std::string>& applications,
+                      const Snapshot& previous, std::set<SettingId> blocked) {
   ReadOptions options{.held = journal.settings(),
                       .interfaces = journal.interfaces,
                       .blocked = std::move(blocked),
+                      .applications = applications,
                       .irqbalance_pid = holder_of_our_bans(journal).value_or(previous.irqbalance.pid)};
   if (!previous.processors.online.empty()) options.earlier = previous.processors;
   Snapshot snapshot = read_snapshot(root, options);
@@ -22,7 +25,9 @@ Snapshot HostMachine::read(const Snapshot& previous, Time now) {
   std::vector<Error> warnings;
   if (!writer_) others_journal_ = read_journal(root_, warnings);
   cache_.note_reading();
-  Snapshot snapshot = read_machine(root_, journal(), previous, writer_ ? writer_->blocked() : std::set<SettingId>{});
+  applications_outline_ = outline_applications();
+  Snapshot snapshot =
+      read_machine(root_, journal(), applications_, previous, writer_ ? writer_->blocked() : std::set<SettingId>{});
   cache_.note_read(snapshot, journal(), now);
   snapshot.warnings.insert(snapshot.warnings.end(), warnings.begin(), warnings.end());
   return snapshot;
@@ -30,7 +35,12 @@ Snapshot HostMachine::read(const Snapshot& previous, Time now) {
 
 bool HostMachine::has_changed(Time now, bool check_moves, bool is_under_load) {
   return cache_.has_expired(now, is_under_load) || (check_moves && cache_.has_a_move_landed()) ||
-         (writer_ && writer_->is_journal_lost());
+         (writer_ && writer_->is_journal_lost()) || outline_applications() != applications_outline_;
+}
+
+std::string HostMachine::outline_applications() const {
+  if (applications_.empty() && narrow_units(journal()).empty()) return {};
+  return reading::outline_applications(root_, applications_, journal().settings());
 }
 
 Result<void> HostMachine::store(JournalState journal) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <string>
 #include <vector>
 
 #include "base/time.hpp"
@@ -15,6 +16,8 @@ class Machine {
  public:
   virtual ~Machine() = default;
 
+  // Globs on the names of the systemd units that each reading is to include.
+  virtual void watch_applications(const std::vector<std::string>& /*patterns*/) {}
   // `previous` is the last snapshot, or an empty one.
   [[nodiscard]] virtual Snapshot read(const Snapshot& previous, Time now) = 0;
   // Whether the last snapshot is out of date although no event said so. With `check_moves`, a vector that has taken

@@ -29,6 +29,9 @@ class SamplingScheduler {
   // At its end: decides what to watch until the next.
   void schedule(const Snapshot& snapshot, Need need, bool needs_full_sample, Time now);
   [[nodiscard]] Duration pause(Duration interval) const;
+  [[nodiscard]] std::optional<Activity> sample_cpus(const Snapshot& snapshot, Time now) {
+    return observer_->sample_cpus(snapshot, now);
+  }
 
   [[nodiscard]] ActivitySource source() const { return observer_->source(); }
   // The last full sample, with the pauses of bursty loads filled in, and when it ended.

@@ -9,4 +9,5 @@ nvmebalance_library(history
     reconcile.cpp
     renames.cpp
     shared_list.cpp
+    widenings.cpp
   PUBLIC nb_levers)

@@ -4,6 +4,7 @@
 #include "history/guard.hpp"
 #include "history/pacing.hpp"
 #include "history/reconcile.hpp"
+#include "history/widenings.hpp"
 
 namespace nvmebalance {
 
@@ -12,7 +13,9 @@ struct History {
   Pacing pacing;
   Guard guard;
   Evictions evictions;
-  std::set<IrqId> lingering_bans;  // the operator's, which outlast a restart of irqbalance
+  Widenings widenings;
+  std::set<std::string> short_of_cpu;  // narrow units, by the latest check
+  std::set<IrqId> lingering_bans;      // the operator's, which outlast a restart of irqbalance
   // Held settings that no longer have their effect. They are handed back, so that a later plan writes them afresh.
   std::set<SettingId> lapsed;
 };

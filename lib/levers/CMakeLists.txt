@@ -1,3 +1,5 @@
+pkg_check_modules(systemd REQUIRED IMPORTED_TARGET GLOBAL libsystemd)
+
 nvmebalance_library(levers
   SOURCES
     driver.cpp
@@ -7,5 +9,8 @@ nvmebalance_library(levers
     irqbalance.cpp
     module.cpp
     system_calls.cpp
+    systemd.cpp
     thread.cpp
-  PUBLIC nb_discover)
+    unit.cpp
+  PUBLIC nb_discover
+  PRIVATE PkgConfig::systemd)

@@ -10,16 +10,19 @@
 #include "levers/irqbalance.hpp"
 #include "levers/module.hpp"
 #include "levers/thread.hpp"
+#include "levers/unit.hpp"
 
 namespace nvmebalance {
 
 const Driver& driver_of(SettingKind kind) {
   static const FileDriver file;
+  static const UnitDriver unit;
   static const IrqDriver irq;
   static const ThreadDriver thread;
   static const IrqbalanceDriver irqbalance;
   static const ModuleDriver module_file;
   switch (kind_of(kind).lever) {
+    case Lever::Unit: return unit;
     case Lever::Irq: return irq;
     case Lever::Thread: return thread;
     case Lever::Irqbalance: return irqbalance;

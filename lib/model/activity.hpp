@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -60,7 +61,25 @@ struct Throughput {
 // A service, container or virtual machine that submits.
 struct UnitActivity {
   CpuRates submitted;
-  CpuSet cpus;  // those that its cpuset confines it to; empty if it may run anywhere
+  CpuSet cpus;              // those that its cpuset confines it to; empty if it may run anywhere
+  double written_back = 0;  // requests a second that kernel threads make on its behalf, where the kernel says so
+};
+
+struct CpuDemand {
+  double cpus = 0;     // how many its tasks keep busy
+  double waiting = 0;  // the share of the time in which one of them waits for a CPU
+};
+
+// What is known of a unit apart from its requests.
+struct UnitState {
+  struct Memory {
+    double bytes = 0;
+    double anonymous_bytes = 0;  // the part that is no cached file, shared memory included
+  };
+
+  std::string pod;  // the UID of the Kubernetes pod that it is a container of
+  std::map<NodeId, Memory> memory;
+  std::optional<CpuDemand> demand;  // only of those in Snapshot::applications
 };
 
 struct ControllerActivity {
@@ -80,6 +99,7 @@ struct Activity {
   ActivitySource source = ActivitySource::None;
   std::string limitation;                                 // why a better source is not in use, if one is not
   std::map<std::string, ControllerActivity> controllers;  // by name; an idle one that is watched has an empty entry
+  std::map<std::string, UnitState> units;                 // those that submit, and those that the policy lists
   std::map<std::string, double> nic_bytes;                // per second in both directions, by interface
   std::map<CpuId, double> cpu_busy;                       // 0 to 1; empty if it was not measured
   std::map<CpuId, double> cpu_interrupts;                 // the part of `cpu_busy` in hard and soft interrupts

@@ -57,6 +57,9 @@ Kind kind_of(SettingKind kind) {
     case WorkerCpu:
       return {.name = "worker-cpu", .lever = Lever::Module, .spelling = Spelling::Number, .owner = Owner::Controller,
               .phase = 6, .may_block = true, .cpus = CpuRule::ExactlyOne};
+    case UnitCpus:
+      return {.name = "unit-cpus", .lever = Lever::Unit, .spelling = Spelling::CpuList, .owner = Owner::Unit,
+              .phase = 20, .may_block = true, .cpus = CpuRule::MayBeEmpty};
   }
   // clang-format on
   return {};

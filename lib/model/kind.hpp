@@ -23,16 +23,17 @@ enum class SettingKind {
   Xps,              // the interface, "tx-<n>"
   ManagedIrqCpu,    // the controller's PCI address, "q<qid>": the CPU of its mask on which a managed vector fires
   WorkerCpu,        // the controller's key, "q<qid>": the CPU of a bound nvme_tcp worker
+  UnitCpus,         // the systemd unit, "": its AllowedCPUs=
 };
 
 // A way to change the machine. Each has a driver in lib/levers.
-enum class Lever { File, Irq, Thread, Irqbalance, Module };
+enum class Lever { File, Irq, Thread, Irqbalance, Module, Unit };
 
 // How the kernel spells a value.
 enum class Spelling { IrqList, CpuList, CpuMask, Number, Word, CpuOrUnbound };
 
 // What SettingId::device names.
-enum class Owner { Controller, Nic, Host };
+enum class Owner { Controller, Nic, Host, Unit };
 
 enum class Undo {
   Restore,     // write the original again

@@ -22,6 +22,9 @@ Wording wording_of(Reason reason) {
     case Reason::FollowWorker: return {"follow-worker", "bring the network beside the nvme_tcp worker"};
     case Reason::NicNode: return {"nic-node", "onto the node of both the NIC and the worker"};
     case Reason::KeepFromIrqbalance: return {"keep-from-irqbalance", "so that irqbalance leaves our vectors alone"};
+    case Reason::NearDrives: return {"near-drives", "onto the node that most of its I/O goes to"};
+    case Reason::ShortOfCpu: return {"short-of-cpu", "it or its node is short of CPU, so it gets all CPUs again"};
+    case Reason::NoBetterNode: return {"no-better-node", "that node no longer suits it, so it gets all CPUs again"};
     case Reason::HandBack: return {"hand-back", "back to the value that we found"};
     case Reason::UndoHarm: return {"undo-harm", "the move made I/O slower"};
     case Reason::InPlace: return {"in-place", "no move would clearly gain"};

@@ -18,6 +18,9 @@ enum class Reason {
   FollowWorker,
   NicNode,
   KeepFromIrqbalance,
+  NearDrives,
+  ShortOfCpu,
+  NoBetterNode,
   HandBack,
   UndoHarm,
 

@@ -38,7 +38,7 @@ struct Setting {
   std::uint64_t incarnation = 0;
 
   std::optional<IrqId> irq;   // vectors and IRQ threads
-  std::string owner;          // with `irq`: the handler that must still own it when we write, "nvme0q1"
+  std::string owner;          // with `irq`: the handler that must still own it when we write, "nvme0q1". Or the unit.
   std::optional<int> thread;  // IRQ threads
 
   std::set<SettingId> dependents;  // those that are switched on and rely on this value, whoever set them

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "model/application.hpp"
 #include "model/pci.hpp"
 #include "model/processors.hpp"
 #include "model/setting.hpp"
@@ -161,6 +162,7 @@ struct Snapshot {
   bool has_queue_depth_iopolicy = false;
   bool could_load_module = false;  // our kernel module is not loaded, and this kernel is new enough for it
   Volumes volumes;
+  Applications applications;
   Irqbalance irqbalance;
   Settings settings;
   // A setting that is not in `settings` has gone, unless one of these three says that it may only be out of sight.

@@ -41,6 +41,7 @@ nvmebalance_library(observe
     suppose.cpp
     tallies.cpp
     traffic.cpp
+    unit_meters.cpp
     units.cpp
     ${CMAKE_CURRENT_BINARY_DIR}/latency.skel.h
     ${CMAKE_CURRENT_BINARY_DIR}/probes.skel.h

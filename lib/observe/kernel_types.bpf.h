@@ -26,8 +26,29 @@ struct block_device {
   struct gendisk* bd_disk;
 };
 
+struct kernfs_node {
+  __u64 id;
+};
+
+struct cgroup {
+  struct kernfs_node* kn;
+};
+
+struct cgroup_subsys_state {
+  struct cgroup* cgroup;
+};
+
+struct blkcg {
+  struct cgroup_subsys_state css;
+};
+
+struct blkcg_gq {
+  struct blkcg* blkcg;
+};
+
 struct bio {
   struct block_device* bi_bdev;
+  struct blkcg_gq* bi_blkg;
 };
 
 struct bio___old {  // before Linux 5.12
@@ -120,6 +141,11 @@ static __always_inline const struct gendisk* disk_of_request(const struct reques
 static __always_inline const struct gendisk* disk_of_bio(const struct bio* bio) {
   const struct bio___old* old = (const void*)bio;
   return bpf_core_field_exists(old->bi_disk) ? old->bi_disk : bio->bi_bdev->bd_disk;
+}
+
+// The control group that the I/O is charged to. For writeback, that is the one which dirtied the pages.
+static __always_inline __u64 owner_of_bio(const struct bio* bio) {
+  return bpf_core_field_exists(bio->bi_blkg) ? BPF_CORE_READ(bio, bi_blkg, blkcg, css.cgroup, kn, id) : 0;
 }
 
 static __always_inline const struct kthread* kthread_of(const struct task_struct* task) {

@@ -11,6 +11,7 @@
 #include "observe/obstacles.hpp"
 #include "observe/perf_counters.hpp"
 #include "observe/traffic.hpp"
+#include "observe/unit_meters.hpp"
 
 namespace nvmebalance {
 namespace {
@@ -106,6 +107,17 @@ class HostObserver final : public Observer {
     return activity;
   }
 
+  [[nodiscard]] std::optional<Activity> sample_cpus(const Snapshot& snapshot, Time now) override {
+    constexpr Duration shortest{400};  // the kernel counts a CPU's time in ticks
+    constexpr Duration longest{5000};
+    if (now - cpus_checked_at_ < shortest) return std::nullopt;
+    Activity activity;
+    checked_cpus_.sample(activity);
+    checked_units_.watch(snapshot, now);
+    checked_units_.sample(now, activity);
+    return now - std::exchange(cpus_checked_at_, now) <= longest ? std::optional{std::move(activity)} : std::nullopt;
+  }
+
  private:
   void take_short_sample(Time now, Activity& activity) {
     if (bpf_) {
@@ -130,6 +142,7 @@ class HostObserver final : public Observer {
     mark_unseen_loads(activity);
     traffic_.sample_bytes(now, activity);
     if (attention_ == Attention::All) cpus_.sample(activity);
+    unit_meters_.sample(now, activity);
   }
 
   // Once it has worked, a failure is a passing want of memory or descriptors, and costs only this sample.
@@ -149,6 +162,7 @@ class HostObserver final : public Observer {
     if (perf_) perf_->watch(counted, now);
     interrupts_.watch(needs_interrupts() ? counted : nothing, now);
     disks_.watch(counted, now);
+    unit_meters_.watch(counted, now);
   }
 
   [[nodiscard]] bool needs_interrupts() const { return !bpf_ || !bpf_->sees_interrupts(); }
@@ -162,6 +176,10 @@ class HostObserver final : public Observer {
   BusyDisks busy_disks_;
   CpuLoad cpus_;
   Units units_;
+  UnitMeters unit_meters_{*root_};
+  CpuLoad checked_cpus_{*root_};  // these three are for sample_cpus
+  UnitMeters checked_units_{*root_};
+  Time cpus_checked_at_;
   Attention attention_ = Attention::None;
   Time since_;
   bool has_attached_ = false;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -29,6 +30,9 @@ class Observer {
   [[nodiscard]] virtual std::size_t counters() const { return 0; }
   // The rates since the last sample, or since a device was first watched.
   [[nodiscard]] virtual Activity sample(Time now) = 0;
+  // Only how busy the CPUs are, and the demand of Snapshot::applications, whatever the attention. It costs a request
+  // nothing. There is no result until the time since the last one is long enough to tell.
+  [[nodiscard]] virtual std::optional<Activity> sample_cpus(const Snapshot& /*snapshot*/, Time /*now*/) { return {}; }
 };
 
 // The best observer that the choice and the host allow. Only an explicit Bpf can fail, and only on the live host:

@@ -152,7 +152,7 @@ int nb_thread(const __u64* arguments) {
   } else {
     BPF_CORE_READ_STR_INTO(&key.name, task, group_leader, comm);
   }
-  if (key.is_process) key.cgroup = bpf_get_current_cgroup_id();
+  key.cgroup = key.is_process ? bpf_get_current_cgroup_id() : owner_of_bio(bio);
   struct tally* tally = tally_at(&nb_threads, &key);
   if (!tally) return 0;
   __sync_fetch_and_add(&tally->submitted, events);

@@ -99,14 +99,19 @@ void add_tallies(const Tallies& tallies, double seconds, const DiskOwners& owner
 
 CgroupLoads cgroup_loads(const Tallies& tallies, double seconds, const DiskOwners& owners) {
   constexpr double least_rate = least_busy_rate / 4;
+  constexpr std::uint64_t root_id = 1;
   CgroupLoads loads;
   std::map<std::uint64_t, double> rates;
   for (const auto& [key, counts] : tallies.threads) {
     const auto owner = owners.find(disk_name_of(key.disk));
-    if (key.is_process == 0 || owner == owners.end()) continue;
+    if (owner == owners.end() || (key.is_process == 0 && key.cgroup <= root_id)) continue;
     CgroupLoad& load = loads[key.cgroup];
-    load.threads.push_back(static_cast<int>(counts.thread));
-    load.submitted[owner->second][CpuId{key.cpu}] += counts.submitted / seconds;
+    if (key.is_process != 0) {
+      load.threads.push_back(static_cast<int>(counts.thread));
+      load.submitted[owner->second][CpuId{key.cpu}] += counts.submitted / seconds;
+    } else {
+      load.written_back[owner->second] += counts.submitted / seconds;
+    }
     rates[key.cgroup] += counts.submitted / seconds;
   }
   std::erase_if(loads, [&](const auto& entry) { return rates[entry.first] < least_rate; });

@@ -34,7 +34,7 @@ using QueueVectors = std::map<std::string, std::map<QueueId, QueueVector>>;  // 
 void add_tallies(const Tallies& tallies, double seconds, const DiskOwners& owners, const QueueVectors& vectors,
                  Activity& activity);
 
-// The processes' requests. A group that makes hardly any is left out, since looking it up takes several files.
+// The requests of each control group. One that makes hardly any is left out, since looking it up takes several files.
 [[nodiscard]] CgroupLoads cgroup_loads(const Tallies& tallies, double seconds, const DiskOwners& owners);
 
 }  // namespace nvmebalance

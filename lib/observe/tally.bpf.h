@@ -20,7 +20,7 @@ struct thread_key {
   char name[24];  // of the process, the kernel thread, or the workqueue that it works for
   __u32 is_process;
   __u32 sample;
-  __u64 cgroup;  // of a process
+  __u64 cgroup;  // of a process, or that which a kernel thread works for
 };
 
 struct interrupt_key {

@@ -5,14 +5,11 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "discover/cgroup/unit_groups.hpp"
 #include "discover/device_files.hpp"
 
 namespace nvmebalance {
 namespace {
-
-constexpr const char* root_group = "/sys/fs/cgroup";
-
-bool is_systemd_unit(std::string_view name) { return name.ends_with(".service") || name.ends_with(".scope"); }
 
 // Reads each cpuset once, for one sample.
 class Cpusets {
@@ -48,42 +45,95 @@ class Cpusets {
   std::map<std::string, CpuSet> of_group_, of_children_;
 };
 
+// "pod1f2e-3d" with the kubelet's own driver, and "kubepods-burstable-pod1f2e_3d.slice" with systemd's.
+std::string pod_named_by(std::string_view directory) {
+  const std::size_t prefix = directory.starts_with("pod") ? 0 : directory.rfind("-pod");
+  if (prefix == std::string_view::npos) return {};
+  directory.remove_prefix(directory.find("pod", prefix) + 3);
+  std::string uid{directory.substr(0, directory.find('.'))};
+  std::ranges::replace(uid, '_', '-');
+  return uid;
+}
+
+// memory.numa_stat has lines such as "anon N0=4096 N1=0", in bytes. Shared memory counts as a file there.
+std::map<NodeId, UnitState::Memory> memory_by_node(const Root& root, const std::string& group) {
+  const std::string text = root.read(group + "/memory.numa_stat").value_or("");
+  std::map<NodeId, UnitState::Memory> memory;
+  for (const std::string_view kind : {"anon ", "file ", "shmem "}) {
+    for (const std::string_view word : split(field_after(text, kind).value_or(""))) {
+      const auto node = number_after(word.substr(0, word.find('=')), "N");
+      const auto bytes = static_cast<double>(parse_number<std::uint64_t>(word.substr(word.find('=') + 1)).value_or(0));
+      if (!node || bytes <= 0) continue;
+      if (kind != "shmem ") memory[NodeId{*node}].bytes += bytes;
+      if (kind != "file ") memory[NodeId{*node}].anonymous_bytes += bytes;
+    }
+  }
+  return memory;
+}
+
+void add_load(const CgroupLoad& load, const std::string& unit, const CpuSet& cpus, Activity& activity) {
+  for (auto& [name, controller] : activity.controllers) {
+    const auto submitted = load.submitted.find(name);
+    const auto written_back = load.written_back.find(name);
+    if (submitted == load.submitted.end() && written_back == load.written_back.end()) continue;
+    UnitActivity& seen = controller.units[unit];
+    seen.cpus |= cpus;
+    if (written_back != load.written_back.end()) seen.written_back += written_back->second;
+    if (submitted == load.submitted.end()) continue;
+    for (const auto& [cpu, rate] : submitted->second) seen.submitted[cpu] += rate;
+  }
+}
+
 }  // namespace
+
+Units::Unit Units::unit_at(std::string_view path) {
+  const auto names = split(path, "/");
+  if (names.empty() || names.back() == "..") return {};
+  const auto deepest = std::find_if(names.rbegin(), names.rend(), is_unit_with_tasks);
+  const std::string_view& own = deepest == names.rend() ? names.back() : *deepest;
+  Unit unit{.name = unit_named_by(own), .group = root_group};
+  // Either it is outside our cgroup namespace, or a user has chosen a name that would lead out of the hierarchy.
+  const bool is_in_reach = std::ranges::count(names, "..") == 0;
+  for (const std::string_view& name : names) {
+    if (is_kubelets(path) && unit.pod.empty()) unit.pod = pod_named_by(name);
+    if (!is_in_reach) continue;
+    unit.group.append("/").append(name);
+    if (&name == &own) unit.own_group = unit.group;
+  }
+  return unit;
+}
 
 std::optional<Units::Unit> Units::unit_of(int thread) const {
   const auto text = root_->read(fmt::format("/proc/{}/cgroup", thread));
   if (!text) return std::nullopt;
-  const auto names = split(field_after(*text, "0::").value_or(""), "/");  // in the unified hierarchy
-  if (names.empty() || names.back() == "..") return Unit{};
+  return unit_at(field_after(*text, "0::").value_or(""));  // in the unified hierarchy
+}
 
-  const auto deepest = std::find_if(names.rbegin(), names.rend(), is_systemd_unit);
-  Unit unit{.name = std::string{deepest == names.rend() ? names.back() : *deepest}, .group = root_group};
-  // Either it is outside our cgroup namespace, or a user has chosen a name that would lead out of the hierarchy.
-  if (std::ranges::count(names, "..") > 0) return unit;
-  for (const std::string_view name : names) unit.group.append("/").append(name);
-  unit.is_in_subgroup = deepest != names.rend() && deepest != names.rbegin();
-  return unit;
+// A group's id is the inode of its directory.
+Units::Unit Units::unit_with_id(std::uint64_t id) const {
+  for (const auto& [name, group] : unit_groups(*root_)) {
+    if (root_->status(group).value_or(FileStatus{}).inode != id) continue;
+    return unit_at(group.substr(std::string_view{root_group}.size()));
+  }
+  return {};
 }
 
 void Units::sample(const CgroupLoads& loads, Activity& activity) {
   auto before = std::exchange(known_, {});
   Cpusets cpusets{*root_};
   for (const auto& [id, load] : loads) {
-    std::optional<Unit> unit;
-    for (auto thread = load.threads.begin(); !unit && thread != load.threads.end(); ++thread) unit = unit_of(*thread);
-    if (const auto known = before.find(id); !unit && known != before.end()) unit = std::move(known->second);
-    if (!unit || unit->name.empty()) continue;
+    std::optional<Unit> found;
+    for (auto thread = load.threads.begin(); !found && thread != load.threads.end(); ++thread) found = unit_of(*thread);
+    if (const auto known = before.find(id); !found && known != before.end()) found = std::move(known->second);
+    const Unit& unit = known_[id] = found ? std::move(*found) : unit_with_id(id);
+    if (unit.name.empty()) continue;
 
-    CpuSet cpus = unit->is_in_subgroup ? cpusets.beside(unit->group) : cpusets.around(unit->group);
+    const bool is_in_subgroup = !unit.own_group.empty() && unit.group != unit.own_group;
+    CpuSet cpus = is_in_subgroup ? cpusets.beside(unit.group) : cpusets.around(unit.group);
     if (cpus == cpusets.of(root_group)) cpus = {};
-    for (const auto& [name, submitted] : load.submitted) {
-      const auto controller = activity.controllers.find(name);
-      if (controller == activity.controllers.end()) continue;
-      UnitActivity& seen = controller->second.units[unit->name];
-      for (const auto& [cpu, rate] : submitted) seen.submitted[cpu] += rate;
-      seen.cpus |= cpus;
-    }
-    known_[id] = std::move(*unit);
+    add_load(load, unit.name, cpus, activity);
+    const auto [state, is_new] = activity.units.try_emplace(unit.name, UnitState{.pod = unit.pod});
+    if (is_new && !unit.own_group.empty()) state->second.memory = memory_by_node(*root_, unit.own_group);
   }
 }
 

@@ -5,6 +5,7 @@ nvmebalance_library(plan
     advice/pcie.cpp
     advice/submitters.cpp
     advice/tcp.cpp
+    advice/units.cpp
     advice/use.cpp
     bans.cpp
     completions.cpp
@@ -37,4 +38,7 @@ nvmebalance_library(plan
     tcp/worker_cpus.cpp
     tcp/workers.cpp
     tcp/workqueue.cpp
+    units/place_units.cpp
+    units/shortage.cpp
+    units/unit_plan.cpp
   PUBLIC nb_history nb_policy nb_topology)

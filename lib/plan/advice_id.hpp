@@ -35,6 +35,7 @@ inline constexpr auto all_advice_ids = std::to_array<std::string_view>({
     "target-caps-queues",
     "too-few-queues",
     "unbound-workqueue",
+    "unit-left-alone",
     "vmd",
     "worker-on-barred-cpu",
     "worker-remote",

@@ -26,33 +26,6 @@ Sockets sockets_of_nodes(const Processors& processors) {
   return sockets;
 }
 
-// The controllers whose load is on a volume that spans nodes. Requests are counted by controller, so for one that also
-// has a volume of its own, the sign is that the spanning volume is busy on several nodes.
-std::set<const ControllerView*> on_spanning_volumes(const PlanContext& context) {
-  std::map<std::string_view, const ControllerView*> by_name;
-  for (const ControllerView& view : context.views) by_name.emplace(view.controller->name, &view);
-
-  std::set<const ControllerView*> spanning, busy_across_nodes, with_local_volume;
-  for (const Volume& volume : context.snapshot.volumes.listed()) {
-    std::vector<const ControllerView*> members;
-    std::set<NodeId> nodes, busy_nodes;
-    for (const std::string& name : volume.controllers) {
-      const auto found = by_name.find(name);
-      if (found == by_name.end()) continue;
-      const ControllerView& view = *members.emplace_back(found->second);
-      if (!view.node.physical || !(view.is_busy() || view.controller->can_carry_io())) continue;
-      nodes.insert(*view.node.physical);
-      if (view.is_busy()) busy_nodes.insert(*view.node.physical);
-    }
-    (nodes.size() > 1 ? spanning : with_local_volume).insert(members.begin(), members.end());
-    if (busy_nodes.size() > 1) busy_across_nodes.insert(members.begin(), members.end());
-  }
-  std::erase_if(spanning, [&](const ControllerView* view) {
-    return with_local_volume.contains(view) && !busy_across_nodes.contains(view);
-  });
-  return spanning;
-}
-
 // Empty if the socket of any of the nodes is unknown.
 std::map<CpuId, double> shares_by_socket(const NodeShares& submitters, const Sockets& sockets) {
   std::map<CpuId, double> shares;
@@ -81,6 +54,33 @@ DataLocality data_locality_of(const NodeShares& submitters, NodeId device, const
 }
 
 }  // namespace
+
+// Requests are counted by controller, so for one that also
+// has a volume of its own, the sign is that the spanning volume is busy on several nodes.
+std::set<const ControllerView*> on_spanning_volumes(const PlanContext& context) {
+  std::map<std::string_view, const ControllerView*> by_name;
+  for (const ControllerView& view : context.views) by_name.emplace(view.controller->name, &view);
+
+  std::set<const ControllerView*> spanning, busy_across_nodes, with_local_volume;
+  for (const Volume& volume : context.snapshot.volumes.listed()) {
+    std::vector<const ControllerView*> members;
+    std::set<NodeId> nodes, busy_nodes;
+    for (const std::string& name : volume.controllers) {
+      const auto found = by_name.find(name);
+      if (found == by_name.end()) continue;
+      const ControllerView& view = *members.emplace_back(found->second);
+      if (!view.node.physical || !(view.is_busy() || view.controller->can_carry_io())) continue;
+      nodes.insert(*view.node.physical);
+      if (view.is_busy()) busy_nodes.insert(*view.node.physical);
+    }
+    (nodes.size() > 1 ? spanning : with_local_volume).insert(members.begin(), members.end());
+    if (busy_nodes.size() > 1) busy_across_nodes.insert(members.begin(), members.end());
+  }
+  std::erase_if(spanning, [&](const ControllerView* view) {
+    return with_local_volume.contains(view) && !busy_across_nodes.contains(view);
+  });
+  return spanning;
+}
 
 void add_data_locality(const PlanContext& context, std::span<ControllerPlan> plans) {
   if (std::ranges::none_of(context.views, &ControllerView::is_busy)) return;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <span>
 
 #include "base/ids.hpp"
@@ -27,7 +28,11 @@ struct DataLocality {
 };
 
 struct ControllerPlan;
+struct ControllerView;
 struct PlanContext;
+
+// The controllers whose load is on a volume that spans nodes.
+[[nodiscard]] std::set<const ControllerView*> on_spanning_volumes(const PlanContext& context);
 
 // Fills ControllerPlan::data. `plans` has one for each of the context's views.
 void add_data_locality(const PlanContext& context, std::span<ControllerPlan> plans);

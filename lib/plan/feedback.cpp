@@ -51,6 +51,12 @@ void learn_from_sample(History& history, const Snapshot& snapshot, const Activit
   }
   fabric.submitters = by_node(snapshot.processors, fabric_submitters);
   samples[""] = std::move(fabric);
+  // A unit's sample names no submitters: they are what its move changes, and the guard compares only like with like.
+  for (const UnitPlan& unit : plan.units) {
+    LoadSample sample{.seconds = activity.seconds};
+    for (const std::string& name : unit.controllers) sample.throughput = sample.throughput + samples[name].throughput;
+    samples[unit.name] = std::move(sample);
+  }
   history.guard.note_samples(samples, now);
   history.evictions.note_sample([&](const SettingId& id) { return has_time_to_spare(snapshot, activity, id); });
 }
@@ -60,6 +66,12 @@ void learn_from_write(History& history, const Snapshot& snapshot, const Change& 
   history.guard.note_written(change.setting);
   if (change.reason == Reason::Overloaded) {
     history.evictions.note_move(change.setting, CpuSet::list_or_empty(value_to_undo(snapshot, change)), now);
+  }
+  const std::string& unit = change.setting.device;
+  if (change.reason == Reason::NearDrives) history.guard.note_move(change.setting, unit, "", now);
+  if (change.reason == Reason::ShortOfCpu || change.reason == Reason::NoBetterNode) {
+    history.widenings.note(unit, now);
+    history.short_of_cpu.erase(unit);
   }
   if (is_made_for_gain(change.reason)) {
     history.guard.note_move(change.setting, change.controller, value_to_undo(snapshot, change), now);

@@ -26,9 +26,11 @@ bool may_be_banned_by_operator(const PlanContext& context, const DesiredState& d
          !desired.held(id) && !context.policy.takeover;
 }
 
-// A move that is made for a gain is debounced and rate-limited. Corrections, undoing and bans cannot wait.
+// A move that is made for a gain is debounced and rate-limited. Corrections, undoing, bans and the
+// widening of a unit that is short of CPU or has stopped cannot wait.
 bool is_paced(const Change& change) {
-  return !is_correction(change.reason) && change.reason != Reason::UndoHarm &&
+  if (change.setting.kind == SettingKind::UnitCpus && change.reason == Reason::HandBack) return false;
+  return !is_correction(change.reason) && change.reason != Reason::UndoHarm && change.reason != Reason::ShortOfCpu &&
          change.setting.kind != SettingKind::IrqbalanceBan;
 }
 
@@ -112,7 +114,8 @@ Plan make_plan(const Snapshot& snapshot, const Activity& activity, const Policy&
   AdviceList advice_list;
   run_stages(context, desired, advice_list);
 
-  Plan plan;
+  Plan plan{.units = place_units(context, desired)};
+  plan.depends_on_load = !plan.units.empty();
   for (Change& change : desired.changes()) {
     const bool is_free = !is_held_back(context, desired, change);
     if (is_free && is_paced(change)) plan.debouncing.insert(change.setting);
@@ -135,6 +138,7 @@ Plan make_plan(const Snapshot& snapshot, const Activity& activity, const Policy&
   }
   add_data_locality(context, plan.controllers);
   advise_on_submitters(context, desired, plan.controllers, advice_list);
+  advise_on_units(plan.units, advice_list);
 
   Overload overload = find_overload({context, desired, When::Now});
   // An overload may end with no further change, if a vector was moved and has not fired since.

@@ -12,6 +12,7 @@
 #include "model/snapshot.hpp"
 #include "plan/advice_id.hpp"
 #include "plan/data_locality.hpp"
+#include "plan/units/unit_plan.hpp"
 #include "policy/policy.hpp"
 #include "topology/device_node.hpp"
 
@@ -80,6 +81,7 @@ struct Plan {
   std::vector<Change> changes;              // to be written now, in this order
   std::vector<Change> withheld;  // wanted, but kept back by `mode: observe`, by pacing or by an unresponsive irqbalance
   std::vector<Advice> advice;
+  std::vector<UnitPlan> units;
   std::vector<OverloadedCpu> overloaded;  // as things are, by CPU
   CpuSet has_room;                        // CPUs that could take some of their work
   // For Pacing::note_wanted: the changes that wait only for their debounce time. A change that is held back for another

@@ -35,6 +35,8 @@ void plan_network(const PlanContext& context, DesiredState& desired, std::vector
 void plan_shared_workers(const PlanContext& context, DesiredState& desired);
 // rq_affinity, for requests that are still handled on another node or L3 than their submitter's.
 void plan_completions(const PlanContext& context, DesiredState& desired);
+// The CPUs of the units that the policy lists.
+[[nodiscard]] std::vector<UnitPlan> place_units(const PlanContext& context, DesiredState& desired);
 // The list of IRQs that irqbalance must leave alone.
 void plan_bans(const PlanContext& context, DesiredState& desired, std::vector<Advice>& advice);
 

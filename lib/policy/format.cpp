@@ -56,6 +56,12 @@ std::string to_yaml(const Policy& policy) {
   emit_metrics(out, policy.metrics);
   out << "rules" << (policy.rules.empty() ? YAML::Flow : YAML::Block) << YAML::BeginSeq;
   for (const Rule& rule : policy.rules) emit_rule(out, rule);
+  out << YAML::EndSeq << "applications" << YAML::Flow << YAML::BeginSeq;
+  for (const std::string& unit : policy.applications) {
+    out << YAML::BeginMap;
+    emit_text(out, "unit", unit);
+    out << YAML::EndMap;
+  }
   out << YAML::EndSeq << YAML::EndMap;
   return std::string{out.c_str()} + '\n';
 }

@@ -99,6 +99,17 @@ void append_rules(const Value& list, std::vector<Rule>& rules) {
   }
 }
 
+void append_applications(const Value& list, std::vector<std::string>& applications) {
+  expect(list, Value::Kind::List, "a list such as [{unit: postgresql.service}] ([] for none)");
+  for (Value item : list.children) {
+    item.key = list.key;
+    std::string unit;
+    read_map(item, {into("unit", unit, as_unit_glob)});
+    if (unit.empty()) refuse(item, "each entry needs a 'unit'");
+    applications.push_back(std::move(unit));
+  }
+}
+
 void read_metrics(const Value& value, Policy::Metrics& metrics) {
   read_map(value, {into("listen", metrics.listen, as_endpoint), into("textfile", metrics.textfile, as_path)});
 }
@@ -119,6 +130,7 @@ void read_policy(const Value& document, Policy& policy) {
                          into("irreversible", policy.irreversible, as_flag),
                          {"metrics", [&](const Value& value) { read_metrics(value, policy.metrics); }},
                          {"rules", [&](const Value& value) { append_rules(value, policy.rules); }},
+                         {"applications", [&](const Value& value) { append_applications(value, policy.applications); }},
                      });
 }
 

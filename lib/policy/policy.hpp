@@ -59,6 +59,7 @@ struct Policy {
     bool operator==(const Metrics&) const = default;
   } metrics;
   std::vector<Rule> rules;
+  std::vector<std::string> applications;  // globs on the names of systemd units; their letter case counts
 
   // The first rule that matches, or null.
   [[nodiscard]] const Rule* rule_for(const Controller& controller, const Volumes& volumes) const;

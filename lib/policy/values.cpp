@@ -142,6 +142,12 @@ std::string as_volume_path(const Value& value) {
 
 std::string as_glob(const Value& value) { return lower_case(as_text(value, "a name or a glob")); }
 
+std::string as_unit_glob(const Value& value) {
+  std::string glob{as_text(value, "a unit's name or a glob")};
+  if (glob.ends_with(".service") || glob.ends_with(".scope") || glob.ends_with('*')) return glob;
+  refuse(value, fmt::format("{} is no service or scope; write the whole name, as in postgresql.service", quote(glob)));
+}
+
 // A rule for a misspelt transport would never match, and nothing would say so.
 std::string as_transport_glob(const Value& value) {
   constexpr std::array<std::string_view, 6> transports{"pcie", "tcp", "rdma", "fc", "loop", "apple-nvme"};

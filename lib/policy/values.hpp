@@ -21,6 +21,7 @@ void expect(const Value& value, Value::Kind kind, std::string_view wanted);
 [[nodiscard]] std::string as_path(const Value& value);
 [[nodiscard]] std::string as_volume_path(const Value& value);
 [[nodiscard]] std::string as_glob(const Value& value);
+[[nodiscard]] std::string as_unit_glob(const Value& value);
 [[nodiscard]] std::string as_transport_glob(const Value& value);
 [[nodiscard]] std::size_t as_index(const Value& value, std::span<const std::string_view> words);
 

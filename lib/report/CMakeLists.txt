@@ -18,6 +18,7 @@ nvmebalance_library(report
     status_view.cpp
     table.cpp
     trial.cpp
+    unit_json.cpp
     units.cpp
     volumes.cpp
   PUBLIC nb_plan nb_trial nb_policy nb_observe nb_topology nb_discover

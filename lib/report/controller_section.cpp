@@ -162,11 +162,13 @@ void add_data(Page& page, const Report& report, const Group& group) {
 
 void add_units(Page& page, const Report& report, const Group& group, Rows rows) {
   const auto names = mapped(group, [](const ReportedController* reported) { return reported->controller.name; });
-  const auto units = mapped(busiest_units(report.activity, names), [&](const UnitShare& unit) {
-    return phrase({unit.name, percent(unit.share),
-                   unit.confined_to.empty() ? "" : fmt::format("(confined to {})", cpu_list(unit.confined_to, rows))});
-  });
-  if (!units.empty()) page.row("units", fmt::to_string(fmt::join(units, ", ")));
+  for (const UnitShare& unit : busiest_units(report.activity, names)) {
+    const std::string confined =
+        unit.confined_to.empty() ? "" : fmt::format("(confined to {})", cpu_list(unit.confined_to, rows));
+    page.row(
+        "unit",
+        phrase({phrase({unit.name, percent(unit.share), confined}), place_text(place_of(report, unit.name))}, ": "));
+  }
 }
 
 std::string condition_of(const Controller& controller) {

@@ -4,18 +4,11 @@
 #include "plan/shares.hpp"
 #include "report/changes.hpp"
 #include "report/json_parts.hpp"
-#include "report/units.hpp"
 #include "report/volumes.hpp"
 
 namespace nvmebalance {
 namespace report {
 namespace {
-
-Json shares_json(const std::map<NodeId, double>& shares) {
-  Json by_node = Json::object();
-  for (const auto& [node, share] : shares) by_node[std::to_string(number(node))] = share_json(share);
-  return by_node;
-}
 
 Json host_json(const Processors& processors, const Plan& plan) {
   Json nodes = Json::array();
@@ -34,19 +27,6 @@ Json host_json(const Processors& processors, const Plan& plan) {
   return {{"cpus", processors.online.list()}, {"isolated", processors.isolated.list()},
           {"nodes", std::move(nodes)},        {"overloaded_cpus", overloaded.list()},
           {"overload", std::move(overload)},  {"cpus_with_room", plan.has_room.list()}};
-}
-
-Json units_json(const Activity& activity, const std::string& controller) {
-  const auto seen = activity.controllers.find(controller);
-  if (seen == activity.controllers.end() || seen->second.source != ActivitySource::Bpf) return {};
-  Json units = Json::array();
-  for (const UnitShare& unit : busiest_units(activity, {&controller, 1})) {
-    units.push_back({{"name", unit.name},
-                     {"share", share_json(unit.share)},
-                     {"cpus", main_cpus(unit.submitted).list()},
-                     {"confined_to", or_null(unit.confined_to.list())}});
-  }
-  return units;
 }
 
 Json volume_json(const ReportedVolume& volume) {
@@ -145,6 +125,12 @@ void add_changes_json(Json& document, const Report& report) {
 
 }  // namespace
 
+Json shares_json(const std::map<NodeId, double>& shares) {
+  Json by_node = Json::object();
+  for (const auto& [node, share] : shares) by_node[std::to_string(number(node))] = share_json(share);
+  return by_node;
+}
+
 Json change_json(const Change& change) {
   return {{"controller", or_null(change.controller)},
           {"kind", name_of(change.setting.kind)},
@@ -172,8 +158,9 @@ Json report_json(const Report& report, bool with_queues, Names names) {
     const Controller& controller = report.snapshot.controllers.at(i);
     Json& entry =
         document["controllers"].emplace_back(controller_json(controller, report.plan.controllers[i], with_queues));
-    entry["submitters"]["units"] = names == Names::Shown ? units_json(report.activity, controller.name) : Json();
+    entry["submitters"]["units"] = names == Names::Shown ? units_json(report, controller.name) : Json();
   }
+  document["applications"] = applications_json(report.plan);
   add_changes_json(document, report);
   for (const Advice& advice : report.plan.advice) {
     document["advice"].push_back({{"controller", or_null(advice.controller)},

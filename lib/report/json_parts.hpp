@@ -25,6 +25,10 @@ template <typename T>
   return share ? Json(std::round(*share * 1e4) / 1e4) : Json();
 }
 
+[[nodiscard]] Json shares_json(const std::map<NodeId, double>& shares);
+// The units that submit to a controller; null unless BPF watched it.
+[[nodiscard]] Json units_json(const Report& report, const std::string& controller);
+[[nodiscard]] Json applications_json(const Plan& plan);
 [[nodiscard]] Json change_json(const Change& change);
 // `with_queues` may be false where size matters.
 [[nodiscard]] Json report_json(const Report& report, bool with_queues, Names names);

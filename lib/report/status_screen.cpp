@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <set>
 
 #include "report/grid.hpp"
 #include "report/phrases.hpp"
@@ -51,10 +52,16 @@ void add_submitters(Page& page, const StatusView& status, std::size_t most) {
   std::ranges::stable_sort(busy, std::greater{}, &StatusView::Controller::rate);
   busy.resize(std::min(busy.size(), most));
   if (!busy.empty()) add_heading(page, "Who submits");
+  std::set<std::string> named;
   for (const StatusView::Controller& controller : busy) {
     const CpuSet cpus = CpuSet::list_or_empty(controller.cpus);
     page.row(controller.name, phrase({shares_text(controller.processes), cpu_list(cpus, Rows::Folded)}, " on "));
     if (!controller.units.empty()) page.row(controller.name, "units: " + shares_text(controller.units));
+    for (const auto& [unit, share] : controller.units) {
+      const std::string& place = status.unit_places.at(unit);
+      if (!place.empty() && named.size() < most && named.insert(unit).second)
+        page.row("", fmt::format("{}: {}", unit, place));
+    }
   }
 }
 

@@ -6,6 +6,7 @@
 
 #include "report/json_parts.hpp"
 #include "report/phrases.hpp"
+#include "report/units.hpp"
 
 namespace nvmebalance {
 namespace report {
@@ -52,6 +53,18 @@ StatusView::Controller controller_view(const Json& controller) {
   return view;
 }
 
+std::map<std::string, std::string> unit_places(const Json& controllers) {
+  std::map<std::string, std::string> places;
+  for (const Json& controller : controllers) {
+    for (const Json& unit : newer_field(controller.at("submitters"), "units")) {
+      const auto shares = [&](const char* field) { return shares_of(newer_field(unit, field)); };
+      places[text_of(unit.at("name"))] = place_text({text_of(newer_field(unit, "pod")), shares("runs_by_node"),
+                                                     shares("memory_by_node"), shares("drives_by_node")});
+    }
+  }
+  return places;
+}
+
 StatusView status_view(const Json& document) {
   StatusView view{.verdict = text_of(document.at("verdict")),
                   .mode = text_of(document.at("mode")),
@@ -85,6 +98,7 @@ StatusView status_view(const Json& document) {
         {text_of(advice.at("controller")), AdviceId::named(text_of(advice.at("id"))), text_of(advice.at("text"))});
     if (!advice.at("command").is_null()) view.advice.back().command = text_of(advice.at("command"));
   }
+  view.unit_places = unit_places(document.at("controllers"));
   return view;
 }
 

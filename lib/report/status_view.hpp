@@ -31,7 +31,8 @@ struct StatusView {
   CpuSet has_room;
   std::vector<report::ReportedVolume> volumes;
   std::vector<Controller> controllers;
-  std::vector<Move> moves;  // the newest first
+  std::map<std::string, std::string> unit_places;  // where each unit that submits is, in words
+  std::vector<Move> moves;                         // the newest first
   std::vector<std::string> yielded;
   std::vector<Advice> advice;
 };

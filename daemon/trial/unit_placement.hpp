@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "engine/one_shot.hpp"
+
+namespace nvmebalance {
+
+// The unit that `name` means: as for systemctl, one without a suffix is a service. Fails for a glob or another type.
+[[nodiscard]] Result<std::string> whole_unit_name(const std::string& name);
+
+// Puts one unit on its drives' node and changes nothing else, even where the service would find no room for it. The
+// engine's policy must list that unit alone.
+[[nodiscard]] Result<OneShot> place_unit(Engine& engine, const Activity& activity, const std::string& unit);
+
+}  // namespace nvmebalance

@@ -1,0 +1,127 @@
+#include "discover/cgroup/read_applications.hpp"
+
+#include <fmt/format.h>
+#include <fnmatch.h>
+
+#include <algorithm>
+
+#include "discover/cgroup/unit_groups.hpp"
+
+namespace nvmebalance::reading {
+namespace {
+
+// A backslash is an ordinary character of a unit's name.
+bool fits_unit(const std::string& pattern, const std::string& unit) {
+  return ::fnmatch(pattern.c_str(), unit.c_str(), FNM_NOESCAPE) == 0;
+}
+
+std::map<std::string, Application> find_applications(const Root& root, std::span<const std::string> patterns,
+                                                     const std::set<SettingId>& held) {
+  std::map<std::string, Application> units;
+  for (const SettingId& id : held) {
+    if (id.kind == SettingKind::UnitCpus && !mentions(id.device, "/")) units[id.device].cpus = id;
+  }
+  if (patterns.empty() && units.empty()) return units;
+  for (const auto& [name, group] : unit_groups(root)) {
+    const auto fits = [&unit = name](const std::string& pattern) { return fits_unit(pattern, unit); };
+    const bool is_listed = std::ranges::any_of(patterns, fits);
+    if ((!is_listed && !units.contains(name)) || !has_tasks(root, group)) continue;
+    units[name] = {.cpus = {SettingKind::UnitCpus, name, ""}, .group = group, .is_listed = is_listed};
+  }
+  return units;
+}
+
+// A group without the cpuset controller runs where the nearest above it does.
+CpuSet effective_cpus(const Root& root, std::string group) {
+  for (; group.starts_with(root_group); group = parent_of(group)) {
+    if (const auto text = root.read(group + "/cpuset.cpus.effective")) return CpuSet::list_or_empty(*text);
+  }
+  return {};
+}
+
+// The CPUs of the first thread, in the group or below it, that does not have `expected`.
+CpuSet other_thread_mask(const Root& root, const std::string& top, const CpuSet& expected, const CpuSet& online) {
+  for (std::vector<std::string> groups{top}; !groups.empty();) {
+    const std::string group = std::move(groups.back());
+    groups.pop_back();
+    const auto threads = root.read(group + "/cgroup.threads");
+    if (!threads) continue;
+    for (const std::string_view thread : split(*threads)) {
+      const std::string status = root.read(fmt::format("/proc/{}/status", thread)).value_or("");
+      const auto mask = field_after(status, "Cpus_allowed_list:");
+      if (CpuSet cpus = CpuSet::list_or_empty(mask.value_or("")) & online; mask && cpus != expected) return cpus;
+    }
+    for (const std::string& name : root.list(group).value_or(std::vector<std::string>{})) {
+      groups.push_back(fmt::format("{}/{}", group, name));
+    }
+  }
+  return {};
+}
+
+void read_confinement(const Root& root, const CpuSet& online, Application& unit) {
+  const CpuSet of_slice = effective_cpus(root, parent_of(unit.group));
+  if (of_slice != effective_cpus(root, root_group)) unit.slice_cpus = of_slice;
+  const CpuSet own = effective_cpus(root, unit.group);
+  unit.thread_cpus = other_thread_mask(root, unit.group, own.empty() ? online : own, online);
+}
+
+std::uint64_t available_memory(const Root& root, NodeId node) {
+  const std::string text = root.read(fmt::format("/sys/devices/system/node/node{}/meminfo", number(node))).value_or("");
+  std::uint64_t kibibytes = 0;
+  for (const std::string_view line : split(text, "\n")) {
+    const auto words = split(line);  // "Node 0 MemFree: 1024 kB"
+    if (words.size() > 3 && (words[2] == "MemFree:" || words[2].ends_with("(file):"))) {
+      kibibytes += parse_number<std::uint64_t>(words[3]).value_or(0);
+    }
+  }
+  return kibibytes * 1024;
+}
+
+void warn_of_unmatched(const ReadOptions& options, Snapshot& snapshot) {
+  for (const std::string& pattern : options.applications) {
+    const auto runs = [&](const auto& unit) { return unit.second.is_running() && fits_unit(pattern, unit.first); };
+    if (std::ranges::any_of(snapshot.applications.units, runs)) continue;
+    snapshot.warnings.push_back(
+        {"applications",
+         quote(pattern) + (snapshot.applications.has_cpusets
+                               ? " matches no running service or scope"
+                               : " is left alone: placing a unit takes cgroup v2 with the cpuset controller")});
+  }
+}
+
+}  // namespace
+
+void read_applications(DeviceFiles& files, const Kernel& kernel, const ReadOptions& options, Snapshot& snapshot) {
+  const Root& root = files.root();
+  Applications& applications = snapshot.applications;
+  const auto controllers = files.text_if_permitted(std::string{root_group} + "/cgroup.controllers");
+  applications.has_cpusets = mentions(controllers.value_or(""), "cpuset");
+  applications.cpusets_keep_masks = kernel.is_from(6, 2);
+  // Without the hierarchy, as in a chroot, a unit that we hold would seem to have gone.
+  if (!applications.has_cpusets) snapshot.partly_read.insert(Owner::Unit);
+
+  for (auto& [name, unit] : find_applications(root, options.applications, options.held)) {
+    const auto value = allowed_cpus(root, name, unit.group);
+    if (!value || !applications.has_cpusets) continue;
+    files.add(unit.cpus, {.value = *value, .owner = name});
+    if (unit.is_running()) read_confinement(root, snapshot.processors.online, unit);
+    applications.units[name] = std::move(unit);
+  }
+  warn_of_unmatched(options, snapshot);
+  if (applications.units.empty()) return;
+  for (const Node& node : snapshot.processors.nodes) {
+    applications.available_memory[node.id] = available_memory(root, node.id);
+  }
+}
+
+std::string outline_applications(const Root& root, std::span<const std::string> patterns,
+                                 const std::set<SettingId>& held) {
+  std::string outline;
+  for (const auto& [name, unit] : find_applications(root, patterns, held)) {
+    const std::uint64_t run = unit.is_running() ? root.status(unit.group).value_or(FileStatus{}).inode : 0;
+    outline += fmt::format("{} {} {}\n", name, run, allowed_cpus(root, name, unit.group).value_or("gone"));
+  }
+  return outline;
+}
+
+}  // namespace nvmebalance::reading
