@@ -119,7 +119,7 @@ std::string outline_applications(const Root& root, std::span<const std::string> 
   std::string outline;
   for (const auto& [name, unit] : find_applications(root, patterns, held)) {
     const std::uint64_t run = unit.is_running() ? root.status(unit.group).value_or(FileStatus{}).inode : 0;
-    outline += fmt::format("{} {} {}\n", name, run, allowed_cpus(root, name, unit.group).value_or("gone"));
+    outline += fmt::format("{} {} {} {}\n", name, unit.group, run, allowed_cpus(root, name, unit.group).value_or("gone"));
   }
   return outline;
 }
