@@ -332,7 +332,7 @@ For a change:
 	It gets all CPUs again, because it waits for one or because its node is nearly full.
 
 *no-better-node*
-	It gets all CPUs again, because its I/O or its memory is elsewhere, or its threads have pinned themselves.
+	It gets all CPUs again, because its I/O or its memory is elsewhere.
 
 *hand-back*
 	The original value goes back.

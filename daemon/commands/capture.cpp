@@ -24,11 +24,21 @@ Snapshot record_machine(const Recorder& recorder, const JournalState& journal) {
                        {.held = journal.settings(), .interfaces = journal.interfaces, .topology_from_files = true});
 }
 
+// Finding a unit would record the names of all others, and those of containers and pods.
+JournalState without_units(JournalState journal) {
+  const auto is_of_a_unit = [](const auto& entry) { return kind_of(entry.first.kind).owner == Owner::Unit; };
+  std::erase_if(journal.held, is_of_a_unit);
+  std::erase_if(journal.refused, is_of_a_unit);
+  std::erase_if(journal.yielded, is_of_a_unit);
+  return journal;
+}
+
 // A glob may spell out an identifier, and would not fit its stand-in. So each controller gets its rule by name.
 Policy policy_for_capture(const Policy& policy, const Snapshot& snapshot) {
   Policy captured = policy;
   captured.metrics = {};
   captured.rules.clear();
+  captured.applications.clear();
   for (const Controller& controller : snapshot.controllers) {
     const Rule* rule = policy.rule_for(controller, snapshot.volumes);
     if (rule == nullptr) continue;
@@ -81,7 +91,7 @@ ExitStatus capture_command(const Options& options) {
   const auto loaded = load_default_policy(*source->root);
   if (!loaded) warnings.push_back({loaded.error().where, loaded.error().cause + "; the capture has no policy"});
   const Policy policy = loaded ? loaded->policy : Policy{};
-  const JournalState journal = read_journal(*source->root, warnings);
+  const JournalState journal = without_units(read_journal(*source->root, warnings));
   console::warn(warnings);
 
   const Recorder recorder{*source->root};

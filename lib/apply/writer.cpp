@@ -66,6 +66,9 @@ Result<Writer> Writer::open(const DirectoryRoot& root, std::vector<Error>& warni
 
 Result<void> Writer::adopt(JournalState journal) {
   const bool is_new = journal != journal_ || store_.is_lost();
+  for (const auto& [id, entry] : journal_.held) {
+    if (is_new && !journal.held.contains(id)) driver_of(id.kind).let_go(*root_, id);
+  }
   journal_ = std::move(journal);
   const auto saved = store_.save(journal_);
   return is_new ? saved : Result<void>{};

@@ -58,7 +58,9 @@ Json encode(const QueueActivity& queue) {
       {"submitted", encode(queue.submitted)}, {"handled", encode(queue.handled)}, {"received", encode(queue.received)}};
 }
 
-Json encode(const UnitActivity& unit) { return {{"submitted", encode(unit.submitted)}, {"cpus", unit.cpus.list()}}; }
+Json encode(const UnitActivity& unit) {
+  return {{"submitted", encode(unit.submitted)}, {"cpus", unit.cpus.list()}, {"written_back", unit.written_back}};
+}
 
 Json encode(const ControllerActivity& controller) {
   Json object{{"source", encode(controller.source)},
@@ -143,6 +145,7 @@ class ActivityDecoder {
   }
 
   void decode(const Json& json, UnitActivity& unit) {
+    member(json, "written_back", unit.written_back);
     member(json, "submitted", unit.submitted);
     member(json, "cpus", unit.cpus);
   }

@@ -55,6 +55,8 @@ class Driver {
                                                                    const WriteRequest& request) const = 0;
   // The part of the value that the kernel is acting on, where it picks one and may do so late. Empty if unknown.
   [[nodiscard]] virtual std::string effective(const Target& /*target*/) const { return {}; }
+  // For a setting that has stopped being ours without a hand-back: ends what we had set up beside it.
+  virtual void let_go(const Root& /*root*/, const SettingId& /*id*/) const {}
 
   // The rest are pure.
 

@@ -1,12 +1,10 @@
 #include "levers/systemd.hpp"
 
-#include <fcntl.h>
 #include <fmt/format.h>
 
 #include <cstdint>
+#include <cstdlib>
 #include <functional>
-
-#include "base/socket_address.hpp"
 
 namespace nvmebalance {
 namespace {
@@ -39,6 +37,20 @@ Result<void> call_manager(sd_bus* bus, const char* method, const std::string& un
   return tl::unexpected(std::move(error));
 }
 
+Result<BusMessage> get_property(sd_bus* bus, const std::string& unit, const char* interface, const char* name,
+                                const char* type) {
+  char* path = nullptr;
+  int result = sd_bus_path_encode("/org/freedesktop/systemd1/unit", unit.c_str(), &path);
+  const Handle<char, std::free> owned{path};
+  sd_bus_message* reply = nullptr;
+  const std::string whole = fmt::format("org.freedesktop.systemd1.{}", interface);
+  if (result >= 0) {
+    result = sd_bus_get_property(bus, "org.freedesktop.systemd1", path, whole.c_str(), name, nullptr, &reply, type);
+  }
+  if (result < 0) return system_failure(fmt::format("systemd's {} of {}", name, unit), -result);
+  return BusMessage{reply};
+}
+
 // Appends one property, whose value `fill` adds.
 int append_property(sd_bus_message* message, const char* name, const char* type, const std::function<int()>& fill) {
   int result = sd_bus_message_open_container(message, 'r', "sv");
@@ -65,13 +77,13 @@ int append_command(sd_bus_message* message, std::vector<std::string> command) {
 
 }  // namespace
 
-Result<Systemd> Systemd::connect(const DirectoryRoot& root) {
-  const auto socket = root.open_file(system_bus, O_PATH);
-  if (!socket) return failure(socket);
+Result<Systemd> Systemd::connect(const Root& root) {
+  const auto socket = root.host_path(system_bus);
+  if (!socket) return failure(system_bus, socket.error().cause);
   sd_bus* made = nullptr;
   int result = sd_bus_new(&made);
   Bus bus{made};
-  const std::string address = fmt::format("unix:path={}", socket_address(*socket).sun_path);
+  const std::string address = fmt::format("unix:path={}", *socket);
   if (result >= 0) result = sd_bus_set_address(made, address.c_str());
   if (result >= 0) result = sd_bus_set_bus_client(made, 1);
   if (result >= 0) result = sd_bus_start(made);
@@ -127,6 +139,24 @@ Result<void> Systemd::stop(const std::string& unit) const {
     return sd_bus_message_append(message, "s", "replace");
   });
   return stopped || stopped.error().code == std::errc::no_such_process ? Result<void>{} : stopped;
+}
+
+bool Systemd::is_steady(const std::string& unit) const {
+  const auto state = get_property(bus_.get(), unit, "Unit", "ActiveState", "s");
+  const auto job = get_property(bus_.get(), unit, "Unit", "Job", "(uo)");
+  const char* name = "";
+  std::uint32_t job_id = 0;
+  return state && job && sd_bus_message_read(state->get(), "s", &name) > 0 && std::string_view{name} == "active" &&
+         sd_bus_message_read(job->get(), "(uo)", &job_id, nullptr) > 0 && job_id == 0;
+}
+
+Result<bool> Systemd::has_allowed_cpus(const std::string& unit) const {
+  return get_property(bus_.get(), unit, unit.ends_with(".scope") ? "Scope" : "Service", "AllowedCPUs", "ay")
+      .map([](const BusMessage& reply) {
+        const void* mask = nullptr;
+        std::size_t size = 0;
+        return sd_bus_message_read_array(reply.get(), 'y', &mask, &size) < 0 || size > 0;
+      });
 }
 
 bool Systemd::is_loaded(const std::string& unit) const {

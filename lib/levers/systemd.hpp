@@ -8,14 +8,14 @@
 #include "base/cpu_set.hpp"
 #include "base/error.hpp"
 #include "base/handle.hpp"
-#include "fs/directory_root.hpp"
+#include "fs/root.hpp"
 
 namespace nvmebalance {
 
 // The calls that we make to systemd, over the system bus below a root. Each waits for its reply.
 class Systemd {
  public:
-  [[nodiscard]] static Result<Systemd> connect(const DirectoryRoot& root);
+  [[nodiscard]] static Result<Systemd> connect(const Root& root);
 
   // Until the next boot. An empty set clears the property.
   [[nodiscard]] Result<void> set_allowed_cpus(const std::string& unit, const CpuSet& cpus) const;
@@ -31,6 +31,10 @@ class Systemd {
   // Only queues the job. A unit that is not loaded is no error.
   [[nodiscard]] Result<void> stop(const std::string& unit) const;
   [[nodiscard]] bool is_loaded(const std::string& unit) const;
+  // It has finished starting, and nobody has asked it to stop or restart.
+  [[nodiscard]] bool is_steady(const std::string& unit) const;
+  // Whether the property is set at all, if only to every CPU.
+  [[nodiscard]] Result<bool> has_allowed_cpus(const std::string& unit) const;
 
  private:
   using Bus = Handle<sd_bus, sd_bus_flush_close_unref>;

@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <thread>
+#include <tuple>
 
 #include "base/time.hpp"
 #include "discover/cgroup/unit_groups.hpp"
@@ -72,8 +73,10 @@ Result<void> narrow(const Root& root, const Systemd& systemd, const std::string&
                               .needs_file = runtime_drop_ins(unit),
                               .command = {"/bin/sh", "-c", widening_script, "sh", unit, cpus}};
   companion.command.insert(companion.command.end(), companion.needs_file.begin(), companion.needs_file.end());
-  const auto narrowed =
-      allow(root, systemd, unit, CpuSet::list_or_empty(cpus), cpus).and_then([&] { return systemd.start(companion); });
+  const auto has_started = [&] { return systemd.is_steady(companion.name); };
+  const auto narrowed = allow(root, systemd, unit, CpuSet::list_or_empty(cpus), cpus)
+                            .and_then([&] { return systemd.start(companion); })
+                            .and_then([&] { return await_systemd(companion.name, "it does not start", has_started); });
   if (!narrowed) std::ignore = widen(root, systemd, unit);
   return narrowed;
 }
@@ -81,19 +84,37 @@ Result<void> narrow(const Root& root, const Systemd& systemd, const std::string&
 }  // namespace
 
 Attempt<std::optional<std::string>> UnitDriver::change(const Target& target, const WriteRequest& request) const {
+  using enum Outcome::Status;
   const std::string& unit = target.setting.owner;
   const std::string& to = request.values.front();
   if (const auto same = compare(unit, present_cpus(target.root, unit), request); !same) {
     return tl::unexpected(same.error());
   }
   const auto systemd = Systemd::connect(target.root);
-  if (!systemd) return write_error(Outcome::Status::Failed, systemd.error());
+  if (!systemd) return write_error(Failed, systemd.error());
+
+  // The companion could not start before such a unit has, and so would not be there for its stop.
+  if (!to.empty() && !systemd->is_steady(unit)) return write_error(Busy, {unit, "it is starting or stopping"});
 
   Result<void> done = request.from.empty() ? Result<void>{} : widen(target.root, *systemd, unit);
   if (done) done = stop_companion(*systemd, unit);
-  if (done && !to.empty()) done = narrow(target.root, *systemd, unit, to);
-  if (!done) return tl::unexpected(WriteError{Outcome::Status::Failed, done.error(), true});
+  if (done && !to.empty()) {
+    const auto is_set = systemd->has_allowed_cpus(unit);
+    if (is_set.value_or(false)) return write_error(Refused, {unit, "its AllowedCPUs= names every CPU"});
+    done = is_set ? narrow(target.root, *systemd, unit, to) : failure(is_set);
+  }
+  if (!done) return tl::unexpected(WriteError{Failed, done.error(), true});
   return present_cpus(target.root, unit);
+}
+
+// A companion that stayed would clear the operator's CPUs if they happened to be the same as ours.
+void UnitDriver::let_go(const Root& root, const SettingId& id) const {
+  const Root::Call stop = [](const Root& below, const std::string& name) {
+    return Systemd::connect(below).and_then([&](const Systemd& systemd) { return systemd.stop(name); }).map([] {
+      return std::string{};
+    });
+  };
+  std::ignore = root.call_with_deadline("systemd", stop, companion_of(id.device));
 }
 
 // Its companion gives it all CPUs whenever it restarts.

@@ -15,6 +15,7 @@ struct Application {
   SettingId cpus;     // its AllowedCPUs=; the value is empty while it may use all
   std::string group;  // its directory below /sys/fs/cgroup; empty unless it is running
   bool is_listed = false;
+  // These two are read only while the value is empty.
   CpuSet slice_cpus;   // set if a slice above it confines it
   CpuSet thread_cpus;  // set if one of its threads has a mask of its own
 

@@ -36,7 +36,9 @@ bool is_paced(const Change& change) {
 
 bool is_held_back(const PlanContext& context, const DesiredState& desired, const Change& change) {
   const Pacing& pacing = context.history.pacing;
-  return context.policy.mode == Mode::Observe || pacing.is_backing_off(change.setting, context.now) ||
+  // The brake must not turn a preference into a pin.
+  const bool is_braked = context.policy.mode == Mode::Observe && change.reason != Reason::ShortOfCpu;
+  return is_braked || pacing.is_backing_off(change.setting, context.now) ||
          may_be_banned_by_operator(context, desired, change.setting) ||
          (is_paced(change) && pacing.is_rate_limited(change.setting, context.now));
 }

@@ -6,7 +6,7 @@ nvmebalance_test(capture
     archive_test.cpp
     command_test.cpp
     source_test.cpp
-  LIBRARIES nb_capture nb_examples PkgConfig::libarchive)
+  LIBRARIES nb_apply nb_capture nb_examples PkgConfig::libarchive)
 
 list(JOIN CMAKE_CROSSCOMPILING_EMULATOR " " emulator)
 target_compile_definitions(capture_test PRIVATE "NVMEBALANCE_COMMAND=\"${emulator} '$<TARGET_FILE:nvmebalance>'\"")

@@ -2,6 +2,8 @@
 #include <gmock/gmock.h>
 #include <sys/wait.h>
 
+#include "apply/journal.hpp"
+#include "apply/journal_store.hpp"
 #include "base/text.hpp"
 #include "capture/archive.hpp"
 #include "examples/fake_host.hpp"
@@ -50,6 +52,21 @@ TEST_F(CaptureCommand, PlansAsTheExamplesDo) {
     EXPECT_THAT(wanted, testing::Contains(testing::StartsWith(R"("to":)")));
     EXPECT_EQ(plan_of(archive), wanted) << name;
   }
+}
+
+TEST_F(CaptureCommand, NamesNoUnitEvenWhileOneIsHeld) {
+  FakeHost host = FakeHost::standard();
+  host.write("/sys/fs/cgroup/cgroup.controllers", "cpuset");
+  host.write("/sys/fs/cgroup/system.slice/secret.service/cgroup.events", "populated 1");
+  host.write("/sys/fs/cgroup/system.slice/secret.service/cpuset.cpus", "4-7");
+  host.write("/etc/nvmebalance/policy.yaml", "applications: [{unit: secret.service}]");
+  const SettingId held{SettingKind::UnitCpus, "secret.service", ""};
+  host.write(journal_path, std::string{trim(format_journal({.held = {{held, {.written = "4-7"}}}}))});
+  unpack(host.root(), machine);
+  ASSERT_EQ(capture(machine), 0);
+  EXPECT_THAT(directory.read("err"), testing::Not(testing::HasSubstr("journal")));
+  EXPECT_EQ(std::system(fmt::format("zcat {} | grep -q cgroup.controllers", shell_word(archive)).c_str()), 0);
+  EXPECT_NE(std::system(fmt::format("zcat {} | grep -q secret", shell_word(archive)).c_str()), 0);
 }
 
 TEST_F(CaptureCommand, PlansAsRealMachinesDo) {

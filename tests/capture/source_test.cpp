@@ -15,16 +15,16 @@ namespace nvmebalance {
 namespace {
 
 // The bindings stop compiling when a field is added, which the manifest must then carry too. It leaves out the names of
-// processes, and what only the daemon uses.
+// processes, the pods and memory of units, and what only the daemon uses.
 void expect_same_activity(const Activity& got, const Activity& want) {
   const auto of_host = [](const Activity& activity) {
-    const auto& [source, limitation, controllers, nic_bytes, cpu_busy, cpu_interrupts, seconds] = activity;
+    const auto& [source, limitation, controllers, states, nic_bytes, cpu_busy, cpu_interrupts, seconds] = activity;
     const auto& [its_source, submitted, queues, kernel_submitters, wire_bytes, processes, units, throughput,
                  is_between_bursts] = controllers.at("nvme0");
     const auto& [queue_submitted, handled, received] = queues.at(QueueId{1});
-    const auto& [unit_submitted, unit_cpus] = units.at("db.service");
+    const auto& [unit_submitted, unit_cpus, written_back] = units.at("db.service");
     const auto flows = std::array{throughput.reads.requests, throughput.reads.bytes, throughput.reads.in_flight,
-                                  throughput.writes.bytes};
+                                  throughput.writes.bytes, written_back};
     return std::tuple{source,     limitation, nic_bytes,         cpu_busy,   cpu_interrupts,
                       its_source, submitted,  kernel_submitters, wire_bytes, queue_submitted,
                       handled,    received,   unit_submitted,    unit_cpus,  flows};
@@ -57,7 +57,7 @@ TEST(Source, HasTheRecordedActivityPackedOrUnpacked) {
   Activity activity = arm_server().activity;
   activity.limitation = "no BTF";
   activity.controllers["nvme0"].kernel_submitters["md0_raid1"] = {{CpuId{3}, 0.125}};
-  activity.controllers["nvme0"].units["db.service"] = {{{CpuId{69}, 7}}, cpus("48-71")};
+  activity.controllers["nvme0"].units["db.service"] = {{{CpuId{69}, 7}}, cpus("48-71"), 3};
   activity.controllers["nvme0"].throughput = {{1, 2, 3}, {4, 5, 6}};
   activity.cpu_interrupts = {{CpuId{0}, 0.5}};
   MemoryRoot tree;

@@ -128,6 +128,27 @@ TEST(AListedUnit, IsWidenedAtOnceAndThenWaitsLongerEachTime) {
   }
 }
 
+TEST(AListedUnit, NeverGoesStraightToAnotherNode) {
+  FakeHost host = database_host();
+  host.add_drive({.node = 0, .vectors = FakeVectors::Managed});
+  UnitScene scene{host};
+  ASSERT_THAT(targets(scene.apply(), SettingKind::UnitCpus), ElementsAre("4-7"));
+  scene.submit("nvme1", "4-7", 9'000);
+  EXPECT_THAT(targets(scene.plan(), SettingKind::UnitCpus), IsEmpty());
+  scene.submit("nvme1", "4-7", 90'000);
+  EXPECT_THAT(scene.apply().changes, ElementsAre(Sets("", Reason::NoBetterNode)));
+  EXPECT_EQ(scene.obstacle(), "backing-off");
+}
+
+TEST(AListedUnit, IsWidenedUnderPressureEvenWithTheBrakeOn) {
+  UnitScene scene;
+  scene.apply();
+  scene.policy.mode = Mode::Observe;
+  EXPECT_THAT(scene.plan().changes, IsEmpty());
+  scene.history.short_of_cpu = {database};
+  EXPECT_THAT(scene.plan().changes, ElementsAre(Sets("", Reason::ShortOfCpu)));
+}
+
 TEST(AListedUnit, IsWidenedOnceTheGuardFindsItSlower) {
   UnitScene scene;
   const auto sample = [&](std::string_view from, double latency) {

@@ -31,6 +31,11 @@ std::map<std::string, Application> find_applications(const Root& root, std::span
   return units;
 }
 
+// Each start of a unit makes its group anew.
+std::uint64_t run_of(const Root& root, const Application& unit) {
+  return unit.is_running() ? root.status(unit.group).value_or(FileStatus{}).inode : 0;
+}
+
 // A group without the cpuset controller runs where the nearest above it does.
 CpuSet effective_cpus(const Root& root, std::string group) {
   for (; group.starts_with(root_group); group = parent_of(group)) {
@@ -51,6 +56,7 @@ CpuSet other_thread_mask(const Root& root, const std::string& top, const CpuSet&
       const auto mask = field_after(status, "Cpus_allowed_list:");
       if (CpuSet cpus = CpuSet::list_or_empty(mask.value_or("")) & online; mask && cpus != expected) return cpus;
     }
+    if (field_after(root.read(group + "/cgroup.stat").value_or(""), "nr_descendants") == "0") continue;
     for (const std::string& name : root.list(group).value_or(std::vector<std::string>{})) {
       groups.push_back(fmt::format("{}/{}", group, name));
     }
@@ -103,8 +109,9 @@ void read_applications(DeviceFiles& files, const Kernel& kernel, const ReadOptio
   for (auto& [name, unit] : find_applications(root, options.applications, options.held)) {
     const auto value = allowed_cpus(root, name, unit.group);
     if (!value || !applications.has_cpusets) continue;
-    files.add(unit.cpus, {.value = *value, .owner = name});
-    if (unit.is_running()) read_confinement(root, snapshot.processors.online, unit);
+    files.add(unit.cpus, {.value = *value, .incarnation = run_of(root, unit), .owner = name});
+    // A unit may have thousands of threads, and one that is narrow must be widened in a hurry.
+    if (unit.is_running() && value->empty()) read_confinement(root, snapshot.processors.online, unit);
     applications.units[name] = std::move(unit);
   }
   warn_of_unmatched(options, snapshot);
@@ -118,8 +125,8 @@ std::string outline_applications(const Root& root, std::span<const std::string> 
                                  const std::set<SettingId>& held) {
   std::string outline;
   for (const auto& [name, unit] : find_applications(root, patterns, held)) {
-    const std::uint64_t run = unit.is_running() ? root.status(unit.group).value_or(FileStatus{}).inode : 0;
-    outline += fmt::format("{} {} {} {}\n", name, unit.group, run, allowed_cpus(root, name, unit.group).value_or("gone"));
+    outline += fmt::format("{} {} {} {}\n", name, unit.group, run_of(root, unit),
+                           allowed_cpus(root, name, unit.group).value_or("gone"));
   }
   return outline;
 }

@@ -52,6 +52,7 @@ class UnitPlanner {
       plan.node = context_.processors.node_of(plan.cpus.front());
       if ((plan.cpus & usable_cpus()) == plan.cpus) plan.obstacle.reset();
     }
+    if (is_narrow && context_.history.short_of_cpu.contains(name)) plan.obstacle = UnitObstacle::NoRoom;
     if (!plan.obstacle) plan.obstacle = passing_obstacle(unit, load, plan);
 
     DesiredState::Views served;
@@ -94,7 +95,7 @@ class UnitPlanner {
     if (!context_.snapshot.applications.cpusets_keep_masks) return OldKernel;
     // Not even `takeover` overrides these: the CPUs of a service are its owner's decision.
     if (!unit.slice_cpus.empty() || (!narrow_.contains(name) && !desired_.present(unit.cpus).empty())) return CpusSet;
-    if (desired_.is_yielded(unit.cpus)) return CpusSet;
+    if (!desired_.may_change(unit.cpus)) return CpusSet;
     if (!unit.thread_cpus.empty()) return ThreadsPinned;
     if (context_.activity.source != ActivitySource::Bpf) return Unobserved;
     return std::nullopt;
@@ -102,11 +103,15 @@ class UnitPlanner {
 
   [[nodiscard]] std::optional<UnitObstacle> choose_node(const UnitLoad& load, UnitPlan& plan) const {
     if (load.rate < least_busy_rate) return UnitObstacle::Idle;
-    const double least = load.rate * (narrow_.contains(plan.name) ? share_to_stay : share_to_narrow);
+    // A narrow unit never goes straight to another node. It is widened first, and waits.
+    const auto held = narrow_.find(plan.name);
+    const bool is_narrow = held != narrow_.end();
+    const double least = load.rate * (is_narrow ? share_to_stay : share_to_narrow);
     double known = load.spanning;
     for (const auto& [node, rate] : load.by_node) {
       known += rate;
-      if (rate > least) plan.node = node;
+      if (rate > least && (!is_narrow || context_.processors.online_cpus_of(node).intersects(held->second)))
+        plan.node = node;
     }
     if (!plan.node) return known > least ? UnitObstacle::SpansNodes : UnitObstacle::NoNode;
     plan.cpus = context_.processors.online_cpus_of(*plan.node) & usable_cpus();
@@ -144,10 +149,7 @@ class UnitPlanner {
     if (!context_.policy.restore_on_exit) return NoRestore;
     if (desired_.vetoes().contains(unit.cpus)) return Guarded;
     if (const auto obstacle = plan.node ? memory_obstacle(state, *plan.node) : NoNode) return obstacle;
-    if (const auto held = narrow_.find(plan.name); held != narrow_.end()) {
-      if (history.short_of_cpu.contains(plan.name)) return NoRoom;
-      if (held->second.intersects(plan.cpus)) return std::nullopt;
-    }
+    if (narrow_.contains(plan.name)) return std::nullopt;
     if (history.widenings.is_waiting(plan.name, context_.now)) return BackingOff;
     if (!state.demand || context_.activity.cpu_busy.empty()) return NoRoom;
 
