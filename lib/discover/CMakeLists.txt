@@ -21,9 +21,11 @@ nvmebalance_library(discover
     nvme/find_controllers.cpp
     nvme/probe_store.cpp
     nvme/queue_grant.cpp
+    nvme/read_connector.cpp
     nvme/read_controller.cpp
     nvme/read_module.cpp
     nvme/read_tcp.cpp
+    nvme/remedy_record.cpp
     pci/firmware.cpp
     pci/firmware_tables.cpp
     pci/read_pci.cpp

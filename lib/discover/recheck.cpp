@@ -10,6 +10,7 @@
 #include "discover/irq/irqbalance.hpp"
 #include "discover/net/read_routes.hpp"
 #include "discover/nvme/probe_store.hpp"
+#include "discover/nvme/remedy_record.hpp"
 
 namespace nvmebalance {
 namespace {
@@ -42,9 +43,10 @@ std::string read_outline(const Root& root) {
   const auto add_file = [&](const std::string& path) { outline += root.read(path).value_or("") + '\n'; };
   const auto names_in = [&](const char* path) { return root.list(path).value_or(std::vector<std::string>{}); };
 
-  for (const char* path : {"/sys/devices/system/cpu/online", "/sys/devices/system/cpu/isolated",
-                           "/sys/fs/cgroup/cpuset.cpus.isolated", "/proc/irq/default_smp_affinity",
-                           "/sys/devices/virtual/workqueue/cpumask", "/sys/module/nvme_tcp/parameters/wq_unbound"}) {
+  for (const char* path :
+       {"/sys/devices/system/cpu/online", "/sys/devices/system/cpu/isolated", "/sys/fs/cgroup/cpuset.cpus.isolated",
+        "/proc/irq/default_smp_affinity", "/sys/devices/virtual/workqueue/cpumask",
+        "/sys/module/nvme_tcp/parameters/wq_unbound", remedy_record_path}) {
     add_file(path);
   }
   // Some kernels announce a module before it has made its files, so its state counts too.

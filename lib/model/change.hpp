@@ -1,11 +1,22 @@
 #pragma once
 
 #include <optional>
+#include <string>
+#include <vector>
 
 #include "model/reason.hpp"
 #include "model/snapshot.hpp"
 
 namespace nvmebalance {
+
+// What a reader needs to understand a change. None of it bears on the write.
+struct Explanation {
+  std::string cause;                     // more exact than the reason's own words; may be empty
+  std::vector<std::string> controllers;  // for a shared setting, those that it bears on
+  // The locality of its controllers, before all of the plan's changes and as expected after them.
+  std::optional<double> locality_before, locality_after;
+  bool may_be_refused = false;  // only the write will show whether the kernel manages this vector
+};
 
 struct Change {
   SettingId setting;
@@ -13,8 +24,12 @@ struct Change {
   std::optional<std::string> path;
   std::string from, to;  // as Setting::value
   Reason reason{};
+  Explanation explanation{};
 
-  bool operator==(const Change&) const = default;
+  bool operator==(const Change& other) const {
+    return setting == other.setting && controller == other.controller && path == other.path && from == other.from &&
+           to == other.to && reason == other.reason;
+  }
 };
 
 // Sorts changes into the order of writing: hand-backs by descending phase, then the rest by ascending phase.

@@ -10,16 +10,16 @@ struct Wording {
 Wording wording_of(Reason reason) {
   switch (reason) {
     case Reason::FollowSubmitters: return {"follow-submitters", "nearer to the CPUs that submit"};
-    case Reason::OutsideQueue: return {"outside-queue", "the mask reaches outside its queue's CPUs"};
-    case Reason::CpuNotAllowed:
-      return {"cpu-not-allowed", "the mask has an offline, isolated, excluded or reserved CPU"};
+    case Reason::OutsideQueue:
+      return {"outside-queue", "so that the interrupt fires only on a CPU that submits to its queue"};
+    case Reason::CpuNotAllowed: return {"cpu-not-allowed", "off CPUs that are offline, isolated, excluded or reserved"};
     case Reason::Spread: return {"spread", "off a crowded CPU"};
     case Reason::Overloaded: return {"overloaded", "to relieve a saturated CPU"};
     case Reason::OutsideUnit: return {"outside-unit", "onto the CPUs of the service or virtual machine that submits"};
     case Reason::DeviceNode: return {"device-node", "onto the controller's node"};
-    case Reason::OneCpu: return {"one-cpu", "the kernel does not say which CPU of the mask it uses"};
+    case Reason::OneCpu: return {"one-cpu", "to one known CPU, as the kernel hides which of several it uses"};
     case Reason::CompleteAtHome: return {"complete-at-home", "end each request on the node that submitted it"};
-    case Reason::FollowWorker: return {"follow-worker", "bring the network beside the nvme_tcp worker"};
+    case Reason::FollowWorker: return {"follow-worker", "receive replies beside the nvme_tcp worker that reads them"};
     case Reason::NicNode: return {"nic-node", "onto the node of both the NIC and the worker"};
     case Reason::KeepFromIrqbalance: return {"keep-from-irqbalance", "so that irqbalance leaves our vectors alone"};
     case Reason::HandBack: return {"hand-back", "back to the value that we found"};

@@ -49,6 +49,7 @@ struct Disk {
   std::optional<std::uint32_t> device;  // as tracepoints give it: major << 20 | minor
   std::optional<SettingId> rq_affinity;
   bool is_optimized = true;  // by its ANA state; multipath uses any other path only if it has no such one
+  bool is_usable = true;     // by its ANA state, optimized or not
 };
 
 struct Socket {
@@ -59,6 +60,14 @@ struct Socket {
 // The network namespace that a connection was made from. Outside ours, our routes and interface names do not apply.
 enum class NetNamespace { Ours, Other, Unknown };
 
+// Where a controller's workers run on a bound nvme_tcp workqueue. A queue that connects while the wq_unbound parameter
+// is set gets no CPU, and its worker runs on whichever CPU wakes it. So controllers of one host can differ.
+enum class WorkerBinding {
+  Fixed,    // each on the CPU that it was given when it connected
+  Arrival,  // where a reply arrives, or a request is made
+  Unknown,  // one or the other: the parameter has changed, and no file tells whether it has connected since
+};
+
 struct Connection {
   std::string traddr, trsvcid, host_traddr, host_iface, source_address;
   NetNamespace net_namespace{};            // unless it is ours, there is no interface, port or socket
@@ -66,6 +75,9 @@ struct Connection {
   std::vector<std::string> ports;          // the NICs below it, keys of Snapshot::nics
   std::vector<Socket> sockets;             // those to its target's address and port, which controllers may share
   std::optional<unsigned> queues_granted;  // the target's cap on I/O queues, if `probe` has asked for it
+  WorkerBinding binding{};
+  bool has_tls = false;
+  bool fails_fast = false;  // fast_io_fail_tmo is set, so I/O fails if a reconnect takes long
 };
 
 // What finishes a controller's requests, and so what there is to place.
@@ -129,10 +141,22 @@ struct Nic {
   std::map<unsigned, SettingId> xps;  // by transmit queue
 };
 
+// How a kernel shares a TCP controller's queues among the CPUs, and which CPU it gives each bound worker.
+enum class QueueLayout {
+  Interleaved,     // CPUs take the queues in turn, and the n-th queue's worker is on CPU n
+  ByNode,          // a queue's CPUs are neighbours, but the n-th queue's worker is still on CPU n
+  ByNodeAndLocal,  // a queue's CPUs are neighbours, and its worker is on one of them
+};
+
+// What connects this host's fabrics controllers, and so where their options are set.
+enum class Connector { Unknown, DiscoveryConf, ConfigJson, Stas, Csi };
+
 // The nvme_tcp module's workqueue, which all TCP controllers share.
 struct TcpWorkers {
   bool unbound = false;
   bool can_be_unbound = false;  // the module has the wq_unbound parameter
+  QueueLayout layout{};
+  Connector connector{};
   std::optional<SettingId> cpus, scope, strict;
   std::optional<CpuSet> host_limit;  // the mask of all unbound work
   std::optional<SettingId> cpu_affinity_list;

@@ -30,6 +30,7 @@ nvmebalance_library(plan
     shift.cpp
     solver.cpp
     summary.cpp
+    tcp/binding.cpp
     tcp/finisher.cpp
     tcp/network.cpp
     tcp/nic_use.cpp

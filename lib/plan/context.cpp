@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "plan/finisher.hpp"
+#include "plan/tcp/binding.hpp"
 
 namespace nvmebalance {
 namespace {
@@ -130,6 +131,7 @@ ControllerView view_of(const Controller& controller, const PlanContext& context)
   view.allowed_for_irqs = view.allowed - processors.reserved;
 
   add_activity(view, context);
+  view.worker_follows_arrival = judge_worker_follows_arrival(context, view);
 
   const NodeShares submitters = context.shares(view.submitted);
   view.node = node_of(context.snapshot, controller, rule ? rule->node : std::nullopt);

@@ -53,6 +53,9 @@ struct ControllerView {
   std::vector<QueueLoad> queues;  // one for each of Controller::queues
   double rate = 0;
   CpuRates submitted;  // empty if it is idle, or if they are unknown
+  // TCP: its workers run where replies arrive, so steering those moves them. That holds on the unbound workqueue, and
+  // on the bound one for a controller that connected while wq_unbound was set. Otherwise each has a CPU of its own.
+  bool worker_follows_arrival = false;
 
   [[nodiscard]] bool is_busy() const { return rate >= least_busy_rate; }
   // The policy leaves it in our care, though it may not be live just now.

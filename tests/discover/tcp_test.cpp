@@ -120,7 +120,7 @@ TEST(Tcp, TheParameterAloneDoesNotUnbindTheWorkqueue) {
   host.write("/sys/module/nvme_tcp/parameters/wq_unbound", "Y");
   EXPECT_FALSE(read_clean(host).tcp_workers.unbound);
   EXPECT_TRUE(read_clean(host).tcp_workers.can_be_unbound);
-  EXPECT_EQ(workers_of(host), "-");
+  EXPECT_EQ(read_clean(host).controllers[0].connection->binding, WorkerBinding::Unknown);
   host.load_tcp_module({.workqueue = FakeWorkqueue::AlwaysBound});
   EXPECT_FALSE(read_clean(host).tcp_workers.can_be_unbound);
 }

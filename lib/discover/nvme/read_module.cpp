@@ -14,7 +14,7 @@ namespace {
 // What a file holds, in place of a CPU, for a queue that the module will not move.
 constexpr std::array<std::string_view, 5> refusals{"absent", "none", "unmanaged", "unsupported-chip", "unknown-layout"};
 
-void read_queue_cpu(DeviceFiles& files, const Controller& controller, Queue& queue, Snapshot& snapshot) {
+void read_queue_cpu(DeviceFiles& files, Controller& controller, Queue& queue, Snapshot& snapshot) {
   auto& vector = queue.vector;
   const SettingId id{vector ? SettingKind::ManagedIrqCpu : SettingKind::WorkerCpu, controller.key,
                      fmt::format("q{}", number(queue.id))};
@@ -31,6 +31,11 @@ void read_queue_cpu(DeviceFiles& files, const Controller& controller, Queue& que
   if (vector && !vector->managed.has_value() && (text == "unmanaged" || text == "unsupported-chip")) {
     vector->managed = text != "unmanaged";
   }
+  if (!vector && text == "none") {
+    queue.worker.reset();
+    // A queue whose CPUs are all offline has no CPU either, whatever the others have.
+    if (queue.cpus.intersects(snapshot.processors.online)) controller.connection->binding = WorkerBinding::Arrival;
+  }
   if (std::ranges::count(refusals, text) > 0) return;
   const auto value = files.value(id, path, content);
   const CpuSet cpu = CpuSet::list_or_empty(value.value_or(""));
@@ -46,6 +51,7 @@ void read_queue_cpu(DeviceFiles& files, const Controller& controller, Queue& que
   } else {
     queue.worker = cpu.front();
     queue.worker_cpu = id;
+    controller.connection->binding = WorkerBinding::Fixed;
   }
   setting.incarnation = module_incarnation(files.root(), path, setting.irq);
   files.add(id, std::move(setting));

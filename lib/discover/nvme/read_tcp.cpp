@@ -6,6 +6,8 @@
 #include <span>
 
 #include "discover/nvme/probe_store.hpp"
+#include "discover/nvme/read_connector.hpp"
+#include "discover/nvme/remedy_record.hpp"
 
 namespace nvmebalance::reading {
 namespace {
@@ -46,13 +48,41 @@ void predict_by_count(std::span<Queue> set, const CpuSet& online, std::map<CpuId
   }
 }
 
+QueueLayout layout_of(const Kernel& kernel) {
+  if (kernel.is_from(6, 13, 2) || (kernel.is_from(6, 12, 13) && !kernel.is_from(6, 13))) {
+    return QueueLayout::ByNodeAndLocal;
+  }
+  return kernel.is_from(6, 3) ? QueueLayout::ByNode : QueueLayout::Interleaved;
+}
+
+WorkerBinding binding_of(const Controller& controller, bool is_parameter_set, const RemedyRecord& record) {
+  const auto has_file = [](const Queue& queue) { return queue.io_cpu.has_value(); };
+  const auto has_cpu = [](const Queue& queue) { return queue.worker.has_value(); };
+  if (std::ranges::any_of(controller.queues, has_file)) {
+    return std::ranges::any_of(controller.queues, has_cpu) ? WorkerBinding::Fixed : WorkerBinding::Arrival;
+  }
+  const auto reset = record.resets.find(controller.name);
+  const auto stage = reset == record.resets.end() ? RemedyRecord::Stage::Chosen : reset->second.stage;
+  if (is_parameter_set) return stage == RemedyRecord::Stage::Done ? WorkerBinding::Arrival : WorkerBinding::Unknown;
+  return stage == RemedyRecord::Stage::Chosen ? WorkerBinding::Fixed : WorkerBinding::Unknown;
+}
+
+void read_bindings(DeviceFiles& files, bool is_parameter_set, std::vector<Controller>& controllers) {
+  const auto record = read_remedy_record(files.root());
+  if (!record) files.warn(record.error().where, record.error().cause);
+  const RemedyRecord known = record.value_or(RemedyRecord{});
+  for (Controller& controller : controllers) {
+    if (controller.connection) controller.connection->binding = binding_of(controller, is_parameter_set, known);
+  }
+}
+
 // This assumes that controllers connected in the order of their numbers, with the CPUs that are online now.
-void predict_workers(const Kernel& kernel, Snapshot& snapshot) {
+void predict_workers(Snapshot& snapshot) {
   const CpuSet& online = snapshot.processors.online;
-  const bool counts_queues = kernel.is_from(6, 13, 2) || (kernel.is_from(6, 12, 13) && !kernel.is_from(6, 13));
+  const bool counts_queues = snapshot.tcp_workers.layout == QueueLayout::ByNodeAndLocal;
   std::map<CpuId, unsigned> counts;
   for (Controller& controller : snapshot.controllers) {
-    if (!controller.connection || online.empty()) continue;
+    if (!controller.connection || controller.connection->binding == WorkerBinding::Arrival || online.empty()) continue;
     for (const std::span<Queue> set : queue_sets(controller.queues)) {
       if (counts_queues) {
         predict_by_count(set, online, counts);
@@ -79,6 +109,8 @@ Connection read_connection(DeviceFiles& files, const Controller& controller) {
   if (connection.traddr.empty() && !controller.address.empty()) {
     files.warn(controller.path + "/address", quote(controller.address) + " names no target");
   }
+  connection.has_tls = !files.text_if_permitted(controller.path + "/tls_key").value_or("").empty();
+  connection.fails_fast = files.text(controller.path + "/fast_io_fail_tmo").value_or("off") != "off";
   return connection;
 }
 
@@ -125,12 +157,14 @@ void read_tcp_workers(DeviceFiles& files, const Kernel& kernel, Snapshot& snapsh
   workers.cpu_affinity_list =
       files.add_file({SettingKind::CpuAffinityList, "nvme_tcp", ""}, parameters + "cpu_affinity_list");
 
-  // If wq_unbound was set after the module loaded, queues that connected since have no fixed CPU. No file says which.
-  if (workers.unbound || parameter == "Y") return;
+  workers.layout = layout_of(kernel);
+  workers.connector = read_connector(files.root(), snapshot.controllers);
+  if (workers.unbound) return;
+  if (workers.can_be_unbound) read_bindings(files, parameter == "Y", snapshot.controllers);
   const auto& listed = workers.cpu_affinity_list;
   // cpu_affinity_list also applies only from a queue's next connect, so it prevents a prediction too.
   if (listed && !files.settings().at(*listed).cpus().empty()) return;
-  predict_workers(kernel, snapshot);
+  predict_workers(snapshot);
 }
 
 }  // namespace nvmebalance::reading

@@ -8,7 +8,8 @@ namespace nvmebalance::reading {
 [[nodiscard]] Connection read_connection(DeviceFiles& files, const Controller& controller);
 // Adds the io_cpu files, polling and the stored queue cap. The queues must already have their ids and CPUs.
 void read_tcp_queues(DeviceFiles& files, Controller& controller);
-// Fills Snapshot::tcp_workers, and predicts the workers' CPUs where no file shows them.
+// Fills Snapshot::tcp_workers, and each connection's binding. Predicts the CPUs of workers that may be fixed, where no
+// file shows them.
 void read_tcp_workers(DeviceFiles& files, const Kernel& kernel, Snapshot& snapshot);
 
 }  // namespace nvmebalance::reading

@@ -31,7 +31,7 @@ class WorkerAdviser {
     const bool has_io_cpu =
         std::ranges::any_of(controller_.queues, [](const Queue& queue) { return queue.io_cpu.has_value(); });
     const auto can_move = [&](const Queue& queue) { return worker_lever(context_.policy, queue).has_value(); };
-    if (workers.unbound || std::ranges::any_of(controller_.queues, can_move)) {
+    if (view_.worker_follows_arrival || std::ranges::any_of(controller_.queues, can_move)) {
       if (!leader(context_.shares(view_.submitted), good_locality)) {
         const auto most = leader(context_.shares(view_.submitted));
         beside_worker_ = most ? context_.nearest(view_.allowed, *most) : CpuSet{};

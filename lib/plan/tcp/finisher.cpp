@@ -73,9 +73,12 @@ QueuePlan WorkerFinisher::summarise(const PlanContext& context, const DesiredSta
                  .planned = main_cpus(Positions{context, desired, When::Planned}.handler(view, load))};
   // Under an unchanged mask, an unbound worker changes node with its flow.
   const auto nodes_of = [&](const CpuSet& cpus) { return context.nearest(context.processors.online, cpus); };
-  const bool follows_flow = workers.unbound && load.is_busy() && nodes_of(plan.runs_on) != nodes_of(plan.planned);
+  const bool follows_flow =
+      view.worker_follows_arrival && load.is_busy() && nodes_of(plan.runs_on) != nodes_of(plan.planned);
+  const Reason unmoved = view.activity && !load.is_busy() ? Reason::Idle : Reason::InPlace;
+  const Reason without_lever = view.worker_follows_arrival ? unmoved : Reason::WorkerFixed;
   plan.reason = desired.reason_to_change(lever).value_or(
-      follows_flow ? Reason::FollowSubmitters : reason_to_stay(desired, view, load, lever, Reason::WorkerFixed));
+      follows_flow ? Reason::FollowSubmitters : reason_to_stay(desired, view, load, lever, without_lever));
   return plan;
 }
 

@@ -37,7 +37,7 @@ class NicPlanner {
       const auto goal = [&](const QueueLoad& load) {
         // An unbound worker follows the receive path, so that goes where the worker should be. A bound worker cannot
         // follow, so the receive path goes to where it is.
-        return context.snapshot.tcp_workers.unbound ? worker_goal(context, *user, load) : planned.handler(*user, load);
+        return user->worker_follows_arrival ? worker_goal(context, *user, load) : planned.handler(*user, load);
       };
       const auto receiver = [&](const QueueLoad& load) { return receive_position(now, *user, load); };
       const bool needs_no_load = moves_without_load(*user);
@@ -46,7 +46,7 @@ class NicPlanner {
         const CpuRates where = load.is_busy() || needs_no_load ? goal(load) : CpuRates{};
         if (where.empty()) continue;
         add(goal_, where, std::max(load.rate, 1.0) / total(where));
-        goal_is_allowed_ &= user->allowed.covers(cpus_of(where));
+        goal_is_allowed_ &= user->allowed.covers(cpus_of(where) | unconfined_senders(context, *user, load));
         is_remote |= needs_no_load && overlap(context.shares(where), context.shares(receiver(load))) < one_node_share;
       }
       if (is_remote) remote_.push_back(user);
@@ -132,7 +132,7 @@ class NicPlanner {
  private:
   // With `strategy: device` an unbound worker moves before any load is seen, and the receive path must move with it.
   [[nodiscard]] bool moves_without_load(const ControllerView& user) const {
-    return user.strategy == Strategy::Device && user.home && context_.snapshot.tcp_workers.unbound &&
+    return user.strategy == Strategy::Device && user.home && user.worker_follows_arrival &&
            context_.policy.network == NetworkUse::Always;
   }
 

@@ -61,11 +61,16 @@ CpuRates arrival(const Positions& positions, const ControllerView& view, const C
 }
 
 CpuRates predicted_worker(const Positions& positions, const ControllerView& view, const QueueLoad& load) {
-  if (!positions.context.snapshot.tcp_workers.unbound) {
+  if (!view.worker_follows_arrival) {
     if (positions.changes(load.queue->io_cpu)) return evenly(positions.cpus(load.queue->io_cpu));
     if (positions.changes(load.queue->worker_cpu)) return evenly(positions.cpus(load.queue->worker_cpu));
     if (!load.handled.empty()) return load.handled;
     return load.queue->worker ? evenly({*load.queue->worker}) : CpuRates{};
+  }
+  if (!positions.context.snapshot.tcp_workers.unbound) {
+    // It runs on the very CPU that wakes it. One that may yet prove fixed has no known place until it is seen.
+    const bool is_sure = view.controller->connection->binding == WorkerBinding::Arrival || !load.handled.empty();
+    return is_sure ? arrival(positions, view, load.submitted) : CpuRates{};
   }
   // An unbound worker starts near the CPU that wakes it, which for a reply is the one that received it.
   const CpuSet mask = worker_mask(positions);
@@ -86,6 +91,10 @@ CpuRates predicted_worker(const Positions& positions, const ControllerView& view
 }
 
 }  // namespace
+
+CpuSet unconfined_senders(const PlanContext& context, const ControllerView& view, const QueueLoad& load) {
+  return view.worker_follows_arrival && !context.snapshot.tcp_workers.unbound ? main_cpus(load.submitted) : CpuSet{};
+}
 
 CpuSet worker_mask(const Positions& positions) {
   const TcpWorkers& workers = positions.context.snapshot.tcp_workers;

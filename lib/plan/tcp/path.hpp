@@ -9,6 +9,10 @@ namespace nvmebalance {
 [[nodiscard]] CpuRates receive_position(const Positions& positions, const ControllerView& view, const QueueLoad& load);
 [[nodiscard]] CpuRates worker_position(const Positions& positions, const ControllerView& view, const QueueLoad& load);
 
+// The CPUs on which a queue's worker sends if neither a CPU of its own nor a mask confines it: its submitters'. RFS
+// would take the replies there. Empty for any other worker.
+[[nodiscard]] CpuSet unconfined_senders(const PlanContext& context, const ControllerView& view, const QueueLoad& load);
+
 // The CPUs that the unbound workqueue may use.
 [[nodiscard]] CpuSet worker_mask(const Positions& positions);
 

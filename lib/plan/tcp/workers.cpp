@@ -73,8 +73,8 @@ bool has_remote_worker(const Positions& positions, const ControllerView& view, L
 
 std::vector<PlacementRequest> worker_requests(const PlanContext& context, DesiredState& desired) {
   std::vector<PlacementRequest> requests;
-  if (context.snapshot.tcp_workers.unbound) return requests;
   for (const ControllerView& view : context.views_of(FinishedBy::TcpWorker)) {
+    if (view.worker_follows_arrival) continue;
     for (const QueueLoad& load : view.queues) {
       if (!load.queue->worker || load.is_admin()) continue;
       requests.push_back(worker_request(context, desired, view, load));
