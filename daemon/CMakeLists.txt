@@ -19,6 +19,7 @@ nvmebalance_library(service
     inputs.cpp
     restoration.cpp
     service/balancer.cpp
+    service/condition_log.cpp
     service/event_log.cpp
     service/event_source.cpp
     service/exporter.cpp
@@ -40,6 +41,7 @@ add_executable(nvmebalance
   commands/locate.cpp
   commands/run.cpp
   commands/probe.cpp
+  commands/remedy.cpp
   commands/restore.cpp
   commands/status.cpp
   commands/trial.cpp
@@ -51,7 +53,7 @@ add_executable(nvmebalance
   trial/rounds.cpp
   trial/stopwatch.cpp
 )
-target_link_libraries(nvmebalance PRIVATE nb_arguments nb_service)
+target_link_libraries(nvmebalance PRIVATE nb_arguments nb_remedy nb_service)
 set_target_properties(nvmebalance PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 install(TARGETS nvmebalance)
 

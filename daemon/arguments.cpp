@@ -16,27 +16,41 @@ struct CommandSyntax {
   const char* name;
   const char* summary;
   std::string_view options;
+  const char* example;  // what it is for, and then the command line
   const char* operand = nullptr;
 };
 
 constexpr auto commands = std::to_array<CommandSyntax>({
     {Command::Plan, "plan", "Print what would change, and why; writes nothing and needs no root",
-     "--root --host --config --observe --submitters --json --format --all --check --fail-on --dry-run"},
-    {Command::Apply, "apply", "Plan once and write",
-     "--root --host --config --observe --submitters --json --all --dry-run"},
-    {Command::Daemon, "daemon", "Keep planning and writing", "--root --host --config --dry-run --reload-on-change"},
-    {Command::Restore, "restore", "Undo everything in the journal", "--root --host --after-crash"},
+     "--root --host --config --observe --submitters --json --format --all --check --fail-on --dry-run",
+     "judge ten seconds of the present load\n  nvmebalance plan --observe 10s"},
+    {Command::Apply, "apply", "Make the changes that plan shows, once",
+     "--root --host --config --observe --submitters --json --all --dry-run",
+     "prepare for a load that will run on CPUs 4-7\n  nvmebalance apply --submitters 4-7"},
+    {Command::Daemon, "daemon", "Keep following the load; the service runs this",
+     "--root --host --config --dry-run --reload-on-change",
+     "log what it would do, and change nothing\n  nvmebalance daemon --dry-run"},
+    {Command::Restore, "restore", "Undo what apply or the daemon changed", "--root --host --after-crash",
+     "put every original value back\n  nvmebalance restore"},
+    {Command::Remedy, "remedy", "Carry out advice, one checked step at a time; may reset NVMe-TCP controllers",
+     "--root --host --config --observe --submitters --yes --allow-single-path --persist --undo",
+     "show the steps and ask, then keep the result across reboots\n  nvmebalance remedy --persist", "ADVICE-ID"},
     {Command::Status, "status", "Ask the daemon what it sees, what it did and why",
-     "--root --host --json --watch --quiet"},
+     "--root --host --json --all --watch --quiet",
+     "keep it on the screen until you press q\n  nvmebalance status --watch"},
     {Command::Trial, "trial", "Measure our placement against the original, under the present load",
-     "--root --host --config --observe --submitters --duration --json"},
-    {Command::CheckConfig, "check-config", "Check the policy, or FILE", "--root --config --quiet", "FILE"},
+     "--root --host --config --observe --submitters --duration --json",
+     "with the service stopped and your load running\n  nvmebalance trial --duration 5min"},
+    {Command::CheckConfig, "check-config", "Check the policy, or FILE", "--root --config --quiet",
+     "check the installed policy, and print it with its defaults\n  nvmebalance check-config", "FILE"},
     {Command::Locate, "locate", "Name the drives, nodes and CPUs behind a file, mount or block device",
-     "--root --config --json", "PATH"},
-    {Command::Run, "run", "Start a program beside its drives: run --near PATH -- COMMAND", "--root --config --near"},
-    {Command::Probe, "probe", "Measure a drive's node, or ask a target's queue cap", "--json", "DEVICE"},
-    {Command::Capture, "capture", "Save this machine for --root, with identifiers removed",
-     "--root --observe --output"},
+     "--root --config --json", "find the drives of a database\n  nvmebalance locate /srv/db", "PATH"},
+    {Command::Run, "run", "Start a program beside its drives: run --near PATH -- COMMAND", "--root --config --near",
+     "see which CPUs a program would get\n  nvmebalance run --near /srv/db -- numactl --show"},
+    {Command::Probe, "probe", "Measure a drive's node, or ask a target's queue cap", "--json",
+     "probe the first controller\n  nvmebalance probe nvme0", "DEVICE"},
+    {Command::Capture, "capture", "Save this machine for --root, with identifiers removed", "--root --observe --output",
+     "save it for plan --root host.tar.gz\n  nvmebalance capture -o host.tar.gz"},
 });
 
 struct OptionSyntax {
@@ -50,28 +64,34 @@ constexpr auto known_options = std::to_array<OptionSyntax>({
     {"--root", "DIR|ARCHIVE", "Work on this copy of a machine, and touch nothing outside it"},
     {"--host", "DIR", "In a container: the host's /proc, /sys and /run are below this"},
     {"--config", "FILE", "The policy, in place of /etc/nvmebalance"},
-    {"--observe", "DURATION", "Watch submitters this long first; 2s on a live host"},
-    {"--submitters", "[nvme0=]CPULIST", "Suppose that the load runs here; repeatable"},
+    {"--observe", "DURATION", "Watch who submits I/O this long first; 2s on a live host"},
+    {"--submitters", "[nvme0=]CPULIST", "Suppose that the load runs on these CPUs; repeatable"},
     {"--json", nullptr, "Print one JSON document"},
-    {"--format", "table|json|script", "With plan: how to print it"},
-    {"--all", nullptr, "Unfold like rows"},
-    {"--check", nullptr, "With plan: exit 3 if there is anything to change"},
-    {"--fail-on", "VERDICT[,...]", "With plan: exit 3 if the host's verdict is one of these"},
-    {"--dry-run", nullptr, "Only report; without a command, the same as plan"},
-    {"--after-crash", nullptr, "With restore: only if a daemon ended before it could restore"},
-    {"--quiet", nullptr, "With check-config or status: print only faults"},
-    {"--watch", nullptr, "With status: keep it up to date"},
-    {"--duration", "DURATION", "With trial: how long it runs; 2min by default"},
-    {"--reload-on-change", nullptr, "With daemon: reload whenever the policy changes"},
-    {"--near", "PATH", "With run: the file, mount or block device to be near"},
-    {"--output", "FILE", "With capture: the archive to write", "-o,"},
+    {"--format", "table|json|script", "How to print the plan"},
+    {"--all", nullptr, "Show every row and every alternative, with none folded"},
+    {"--check", nullptr, "Exit 3 if there is anything to change"},
+    {"--fail-on", "VERDICT[,...]", "Exit 3 if the host's verdict is one of these"},
+    {"--dry-run", nullptr, "Only report, and write nothing"},
+    {"--after-crash", nullptr, "Restore only if a daemon ended before it could"},
+    {"--yes", nullptr, "Take the steps without asking"},
+    {"--allow-single-path", nullptr, "Reset even a disk's last path, at the risk of losing the disk"},
+    {"--persist", nullptr, "Also write the files that keep it after a reboot"},
+    {"--undo", nullptr, "Reverse all that remedy has done"},
+    {"--quiet", nullptr, "Print only faults"},
+    {"--watch", nullptr, "Keep the status up to date"},
+    {"--duration", "DURATION", "How long the trial runs; 2min by default"},
+    {"--reload-on-change", nullptr, "Reload whenever the policy changes"},
+    {"--near", "PATH", "The file, mount or block device to be near"},
+    {"--output", "FILE", "The archive to write", "-o,"},
 });
 
 constexpr auto rival_options = std::to_array<std::pair<std::string_view, std::string_view>>({{"--host", "--root"},
                                                                                              {"--format", "--json"},
                                                                                              {"--watch", "--json"},
+                                                                                             {"--watch", "--all"},
                                                                                              {"--quiet", "--json"},
-                                                                                             {"--quiet", "--watch"}});
+                                                                                             {"--quiet", "--watch"},
+                                                                                             {"--undo", "--persist"}});
 
 bool takes(const CommandSyntax& command, std::string_view option) {
   return std::ranges::count(split(command.options), option) > 0;
@@ -94,13 +114,21 @@ void declare_all(CLI::App& app) {
   app.require_subcommand(0, 1);
   for (const CommandSyntax& command : commands) {
     CLI::App* subcommand = app.add_subcommand(command.name, command.summary)->group("Commands")->fallthrough();
-    if (command.operand != nullptr) subcommand->add_option(command.operand);
+    subcommand->footer(std::string{"Example: "} + command.example);
+    if (command.operand != nullptr) {
+      CLI::Option* operand = subcommand->add_option(command.operand);
+      if (command.command == Command::Remedy) {
+        operand->expected(-1)->take_all()->description("The advice to carry out; by default all that it can");
+      }
+    }
     for (const OptionSyntax& option : known_options) {
       if (takes(command, option.name)) declare(*subcommand, option);
     }
   }
   for (const OptionSyntax& option : known_options) declare(app, option);
-  app.footer("Exit status: 0 done, 1 failed, 2 bad usage, policy or --root, 3 found by --check or --fail-on.");
+  app.footer(
+      "Start with nvmebalance plan. Each command takes only some of the options: see nvmebalance COMMAND --help.\n"
+      "Exit status: 0 done, 1 failed, 2 bad usage, policy or --root, 3 found by --check or --fail-on.");
 }
 
 class Parsed {
@@ -164,6 +192,11 @@ Result<void> take_operands(const CommandSyntax& command, std::vector<std::string
     options.program = std::move(operands);
     return {};
   }
+  if (command.command == Command::Remedy) {
+    if (options.undo && !operands.empty()) return failure("--undo", "reverses everything, and takes no ADVICE-ID");
+    options.advice_ids = std::move(operands);
+    return {};
+  }
   if (operands.size() > (command.operand == nullptr ? 0U : 1U)) {
     return failure(command.name, "does not expect " + quote(operands.back()));
   }
@@ -194,13 +227,18 @@ Result<Options> to_options(const Parsed& parsed, const CommandSyntax& command, s
                   .quiet = parsed.has("--quiet"),
                   .watch = parsed.has("--watch"),
                   .reload_on_change = parsed.has("--reload-on-change"),
+                  .yes = parsed.has("--yes"),
+                  .allow_single_path = parsed.has("--allow-single-path"),
+                  .persist = parsed.has("--persist"),
+                  .undo = parsed.has("--undo"),
                   .path = parsed.one("--near").value_or(""),
                   .output = parsed.one("--output").value_or("")};
   if (options.command == Command::Apply && options.dry_run) options.command = Command::Plan;
   if (options.command == Command::Capture && options.output.empty()) return failure("capture", "needs -o FILE");
   if (const auto taken = take_values(parsed, options); !taken) return failure(taken);
-  if (command.operand != nullptr && parsed.has(command.operand)) {
-    operands.insert(operands.begin(), *parsed.one(command.operand));
+  if (command.operand != nullptr) {
+    const std::vector<std::string> named = parsed.all(command.operand);
+    operands.insert(operands.begin(), named.begin(), named.end());
   }
   if (const auto taken = take_operands(command, std::move(operands), options); !taken) return failure(taken);
   return options;

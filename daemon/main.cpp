@@ -17,6 +17,7 @@ ExitStatus carry_out(const Options& options) {
     case Command::Apply: return apply_command(options);
     case Command::Daemon: return daemon_command(options);
     case Command::Restore: return restore_command(options);
+    case Command::Remedy: return remedy_command(options);
     case Command::Status: return status_command(options);
     case Command::Trial: return trial_command(options);
     case Command::CheckConfig: return check_config_command(options);

@@ -8,7 +8,7 @@
 
 namespace nvmebalance {
 
-enum class Command { Plan, Apply, Daemon, Restore, Status, Trial, CheckConfig, Locate, Run, Probe, Capture };
+enum class Command { Plan, Apply, Daemon, Restore, Remedy, Status, Trial, CheckConfig, Locate, Run, Probe, Capture };
 
 enum class Format { Table, Json, Script };
 
@@ -30,6 +30,9 @@ struct Options {
   bool watch = false;                // status
   bool reload_on_change = false;     // daemon
   std::optional<Duration> duration;  // trial
+
+  bool yes = false, allow_single_path = false, persist = false, undo = false;  // remedy
+  std::vector<std::string> advice_ids;                                         // remedy
 
   std::string path;                  // locate PATH, run --near PATH, probe DEVICE
   std::vector<std::string> program;  // run -- COMMAND...; never empty there

@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 
+#include "plan/explain.hpp"
+
 namespace nvmebalance {
 namespace {
 
@@ -15,6 +17,14 @@ Restoration restore_all(const DirectoryRoot& root, Engine& engine) {
   if (!engine.machine().journal().held.empty()) return done;
   if (const auto withdrawn = promise_restore(root, false); !withdrawn) done.error = withdrawn.error();
   return done;
+}
+
+void explain_restoration(Restoration& done, const Snapshot& snapshot, std::string_view cause) {
+  for (Outcome& outcome : done.outcomes) {
+    Change& change = outcome.change;
+    change.explanation.cause = cause;
+    if (change.controller.empty()) change.explanation.controllers = controllers_sharing(snapshot, change);
+  }
 }
 
 std::string describe_yield(const SettingId& setting) {

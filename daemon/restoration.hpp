@@ -9,6 +9,8 @@ namespace nvmebalance {
 
 // Restores, and withdraws the promise below if nothing is left.
 [[nodiscard]] Restoration restore_all(const DirectoryRoot& root, Engine& engine);
+// Gives each of its changes this cause, and the controllers that it bears on.
+void explain_restoration(Restoration& done, const Snapshot& snapshot, std::string_view cause);
 
 [[nodiscard]] std::string describe_yield(const SettingId& setting);
 

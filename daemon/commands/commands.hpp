@@ -8,6 +8,7 @@ namespace nvmebalance {
 [[nodiscard]] ExitStatus apply_command(const Options& options);
 [[nodiscard]] ExitStatus daemon_command(const Options& options);
 [[nodiscard]] ExitStatus restore_command(const Options& options);
+[[nodiscard]] ExitStatus remedy_command(const Options& options);
 [[nodiscard]] ExitStatus status_command(const Options& options);
 [[nodiscard]] ExitStatus trial_command(const Options& options);
 [[nodiscard]] ExitStatus check_config_command(const Options& options);

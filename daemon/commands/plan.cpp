@@ -7,7 +7,7 @@
 #include "engine/host_machine.hpp"
 #include "history/reconcile.hpp"
 #include "inputs.hpp"
-#include "plan/module_gain.hpp"
+#include "plan/advice/ranking.hpp"
 
 namespace nvmebalance {
 namespace {
@@ -46,8 +46,8 @@ ExitStatus plan_command(const Options& options) {
   if (!activity) return console::refuse(activity.error());
 
   const History history{.journal = reconcile(journal, snapshot).journal};
-  Plan plan = make_plan(snapshot, *activity, policy, history);
-  if (auto gain = module_gain(snapshot, *activity, policy, history, plan)) plan.advice.push_back(std::move(*gain));
+  const Plan plan =
+      with_module_advice(make_plan(snapshot, *activity, policy, history), snapshot, *activity, policy, history);
   const ExitStatus printed = print_report({snapshot, *activity, policy, plan}, options);
   const bool wants_changes = !plan.changes.empty() || !plan.withheld.empty();
   const bool fails = (options.check && wants_changes) || failing->contains(plan.verdict);

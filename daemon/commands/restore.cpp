@@ -24,6 +24,8 @@ ExitStatus restore_command(const Options& options) {
   HostMachine machine{root, std::move(*writer)};
   Engine engine{machine, Engine::Pace::OneShot};
   Restoration done = restore_all(root, engine);
+  explain_restoration(done, engine.snapshot(),
+                      options.after_crash ? "the daemon ended without restoring" : "restore was asked for");
   if (!options.after_crash) engine.forget_yields();
   if (const auto errors = engine.take_events().errors; !done.error && !errors.empty()) done.error = errors.front();
   if (!done.error && std::ranges::count(done.outcomes, Outcome::Status::Failed, &Outcome::status) > 0) {

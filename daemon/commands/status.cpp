@@ -58,7 +58,11 @@ ExitStatus status_command(const Options& options) {
   }
   const auto status = fetch_status(root);
   if (!status) return console::fail(status.error());
-  if (!options.watch) return console::print(to_screen(*status, scrolling_screen()));
+  if (!options.watch) {
+    Screen screen = scrolling_screen();
+    if (options.all) screen.detail = Rows::All;
+    return console::print(to_screen(*status, screen));
+  }
   return has_full_screen() ? watch_on_terminal(root, status) : watch_in_pipe(root, status);
 }
 

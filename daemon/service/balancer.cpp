@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <malloc.h>
 
+#include "plan/advice/ranking.hpp"
+#include "policy/warnings.hpp"
 #include "report/harms.hpp"
 #include "restoration.hpp"
 
@@ -14,7 +16,7 @@ constexpr std::size_t most_remembered_writes = 100;
 }  // namespace
 
 Balancer::Balancer(const DirectoryRoot& root, std::optional<Writer> writer, spdlog::logger& log)
-    : root_{root}, log_{log}, events_{log}, machine_{root, std::move(writer)} {}
+    : root_{root}, log_{log}, events_{log}, conditions_{log}, machine_{root, std::move(writer)} {}
 
 Result<void> Balancer::set_policy(const Policy& policy) {
   if (observer_ != policy.observer) {
@@ -47,6 +49,7 @@ bool Balancer::pass(Time now) {
   if (is_new_observer) log_observer();
   if (events.has_read) {
     for (const Error& warning : engine.snapshot().warnings) events_.warn(warning);
+    for (const Error& warning : policy_warnings(policy(), engine.snapshot())) events_.warn(warning);
     if (is_restore_promised(root_) != policy().restore_on_exit) renew_promise();
   }
   for (const Error& error : events.errors) events_.complain(error);
@@ -56,7 +59,7 @@ bool Balancer::pass(Time now) {
     for (const SettingId& setting : events.yielded) events_.yielded(setting, engine.snapshot());
   }
   record(events.outcomes, now);
-  events_.tell(engine.plan().advice, now);
+  conditions_.tell(report(), events.has_planned, loop_.sampling().sampled_at(), now);
   if (events.has_planned) {
     const auto harms = report::harms_of(report(), report::Names::Hidden);
     gravest_harm_ = harms.empty() ? "" : harms.front().text;
@@ -69,7 +72,8 @@ bool Balancer::pass(Time now) {
 
 bool Balancer::finish() {
   if (!machine_.is_writable() || !policy().restore_on_exit) return true;
-  const Restoration done = restore_all(root_, loop_.engine());
+  Restoration done = restore_all(root_, loop_.engine());
+  explain_restoration(done, loop_.engine().snapshot(), "the daemon is stopping");
   // Yields bind the next daemon too, but not those that this one was told to disregard.
   if (policy().takeover) loop_.engine().forget_yields();
   events_.forget();
@@ -82,6 +86,13 @@ bool Balancer::finish() {
 Report Balancer::report() const {
   const Engine& engine = loop_.engine();
   return {engine.snapshot(), loop_.sampling().activity(), engine.policy(), engine.plan()};
+}
+
+std::string Balancer::status_json(StatusQuestion question, Time now, WallTime wall_time) const {
+  const Report seen = report();
+  const Plan plan = with_module_advice(seen.plan, seen.snapshot, seen.activity, seen.policy, {.journal = journal()});
+  return to_status_json({seen.snapshot, seen.activity, seen.policy, plan}, {journal(), writes_, now, wall_time},
+                        question);
 }
 
 std::string Balancer::status() const {
@@ -111,6 +122,7 @@ void Balancer::record(const std::vector<Outcome>& outcomes, Time now) {
   counters_.count(outcomes);
   for (const Outcome& outcome : outcomes) {
     events_.tell(outcome);
+    conditions_.note_write(outcome, now);
     if (outcome.status != Outcome::Status::Stale) writes_.push_back({now, outcome});
     if (writes_.size() > most_remembered_writes) writes_.pop_front();
   }

@@ -7,6 +7,7 @@
 #include "engine/host_machine.hpp"
 #include "report/metrics.hpp"
 #include "report/status.hpp"
+#include "service/condition_log.hpp"
 #include "service/event_log.hpp"
 
 namespace nvmebalance {
@@ -30,6 +31,8 @@ class Balancer {
   [[nodiscard]] ControlLoop& loop() { return loop_; }
   [[nodiscard]] const Policy& policy() const { return loop_.engine().policy(); }
   [[nodiscard]] Report report() const;
+  // The answer to `status`, with the same advice as `plan` gives.
+  [[nodiscard]] std::string status_json(StatusQuestion question, Time now, WallTime wall_time) const;
   [[nodiscard]] const JournalState& journal() const { return machine_.journal(); }
   [[nodiscard]] const std::deque<PastWrite>& writes() const { return writes_; }
   [[nodiscard]] const DaemonCounters& counters() const { return counters_; }
@@ -43,6 +46,7 @@ class Balancer {
   const DirectoryRoot& root_;
   spdlog::logger& log_;
   EventLog events_;
+  ConditionLog conditions_;
   HostMachine machine_;
   ControlLoop loop_{machine_};
   std::optional<ObserverChoice> observer_;

@@ -10,10 +10,10 @@ namespace {
 
 // Devices may come and go under new names for years. Past this, repeating a line is better than growing.
 constexpr std::size_t most_topics = 16384;
-constexpr Duration advice_patience = std::chrono::seconds{5};
 
 LogFields fields_of(const Change& change) {
-  return {change.controller, change.path.value_or(""), std::string{name_of(change.reason)}};
+  return {change.controller.empty() ? change.explanation.controllers : std::vector{change.controller},
+          change.path.value_or(""), std::string{name_of(change.reason)}};
 }
 
 }  // namespace
@@ -30,7 +30,7 @@ void EventLog::tell(const Outcome& outcome) {
     once(fmt::format("refused {} {}", name_of(change.setting.kind), change.setting.device), spdlog::level::info,
          fmt::format("{}: the kernel manages its {}, so what it refuses is not tried again", device,
                      name_of(change.setting.kind)),
-         {fields.controller, fields.path, std::string{name_of(Reason::KernelManaged)}});
+         {fields.controllers, fields.path, std::string{name_of(Reason::KernelManaged)}});
   } else if (outcome.status == NoFreeVector) {
     once("full " + change.to, spdlog::level::warn, describe(outcome), fields);
   } else if (outcome.error && outcome.error->code == std::errc::read_only_file_system) {
@@ -41,19 +41,6 @@ void EventLog::tell(const Outcome& outcome) {
     if (!is_new && std::exchange(known->second, outcome.status) == outcome.status) return;
     log_.log(outcome.status == Failed ? spdlog::level::err : spdlog::level::warn,
              log_message(describe(outcome), fields));
-  }
-}
-
-void EventLog::tell(const std::vector<Advice>& standing, Time now) {
-  auto before = std::exchange(advised_since_, {});
-  for (const Advice& advice : standing) {
-    const std::string topic = fmt::format("advice {} {}", advice.id, advice.controller);
-    const Time since = advised_since_[topic] = before.try_emplace(topic, now).first->second;
-    if (now - since < advice_patience || told_.contains(topic)) continue;
-    std::string line = advice.controller.empty() ? "advice: " : "advice for " + advice.controller + ": ";
-    line += advice.text;
-    if (advice.command) line += " Run: " + *advice.command;
-    once(topic, spdlog::level::info, line, {.controller = advice.controller, .reason = advice.id});
   }
 }
 
@@ -69,7 +56,7 @@ void EventLog::yielded(const SettingId& setting, const Snapshot& snapshot) {
   if (const auto found = snapshot.settings.find(setting); found != snapshot.settings.end()) {
     fields.path = found->second.path.value_or("");
   }
-  if (const Controller* controller = snapshot.controller_of(setting)) fields.controller = controller->label();
+  if (const Controller* controller = snapshot.controller_of(setting)) fields.controllers = {controller->label()};
   const std::string line = (fields.path.empty() ? "" : fields.path + ": ") + describe_yield(setting);
   once(line, spdlog::level::info, line + " until the next reload", fields);
 }

@@ -3,10 +3,8 @@
 #include <map>
 #include <set>
 #include <string>
-#include <vector>
 
 #include "model/change.hpp"
-#include "plan/plan.hpp"
 #include "service/log.hpp"
 
 namespace nvmebalance {
@@ -17,8 +15,6 @@ class EventLog {
   explicit EventLog(spdlog::logger& log) : log_{log} {}
 
   void tell(const Outcome& outcome);
-  // Call at each pass. One sample that catches a load in mid-move must not put advice into the log.
-  void tell(const std::vector<Advice>& standing, Time now);
   void would_make(const Change& change);
   void yielded(const SettingId& setting, const Snapshot& snapshot);
   void warn(const Error& warning);
@@ -33,7 +29,6 @@ class EventLog {
 
   spdlog::logger& log_;
   std::set<std::string> told_;
-  std::map<std::string, Time> advised_since_;
   std::map<SettingId, Outcome::Status> failing_;
   std::map<SettingId, std::string> proposed_;
 };

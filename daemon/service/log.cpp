@@ -65,10 +65,12 @@ spdlog::logger make_logger() {
 
 std::string log_message(std::string_view text, const LogFields& fields) {
   std::string message = printable(text);
-  for (const auto& [name, value] :
-       {std::pair{"CONTROLLER", &fields.controller}, {"PATH", &fields.path}, {"REASON", &fields.reason}}) {
-    if (!value->empty()) message += fmt::format("\n{}={}", name, printable(*value));
-  }
+  const auto add = [&](std::string_view name, const std::string& value) {
+    if (!value.empty()) message += fmt::format("\n{}={}", name, printable(value));
+  };
+  for (const std::string& controller : fields.controllers) add("CONTROLLER", controller);
+  add("PATH", fields.path);
+  add("REASON", fields.reason);
   return message;
 }
 

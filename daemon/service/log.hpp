@@ -4,12 +4,14 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace nvmebalance {
 
 // What a line is about, for the journal's CONTROLLER, PATH and REASON. Empty ones are left out.
 struct LogFields {
-  std::string controller, path, reason;
+  std::vector<std::string> controllers;
+  std::string path, reason;
 };
 
 // The systemd journal if that is where stderr leads, or else stderr itself.

@@ -106,10 +106,7 @@ const std::string* Service::answer(StatusQuestion question) {
   if (!balancer_.loop().is_sample_fresh(now)) return nullptr;
 
   const auto [known, is_new] = answers_.try_emplace(question);
-  if (is_new) {
-    const DaemonState state{balancer_.journal(), balancer_.writes(), now, WallTime::clock::now()};
-    known->second = to_status_json(balancer_.report(), state, question);
-  }
+  if (is_new) known->second = balancer_.status_json(question, now, WallTime::clock::now());
   return &known->second;
 }
 

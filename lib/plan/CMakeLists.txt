@@ -3,15 +3,20 @@ nvmebalance_library(plan
     advice/cpus.cpp
     advice/fabric.cpp
     advice/pcie.cpp
+    advice/queues.cpp
+    advice/ranking.cpp
+    advice/reset_risk.cpp
     advice/submitters.cpp
     advice/tcp.cpp
     advice/use.cpp
+    advice/where_to_run.cpp
     bans.cpp
     completions.cpp
     context.cpp
     data_locality.cpp
     desired_state.cpp
     domains.cpp
+    explain.cpp
     feedback.cpp
     finisher.cpp
     headroom.cpp

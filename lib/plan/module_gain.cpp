@@ -85,10 +85,13 @@ std::optional<Advice> module_gain(const Snapshot& snapshot, const Activity& acti
   if (ends("outside-unit")) gains.emplace_back("work would keep to the CPUs of the unit that submits it");
   if (gains.empty()) return std::nullopt;
   return Advice{.id = "install-module",
-                .text = fmt::format("Our optional kernel module moves managed vectors and bound workers. With it, {}. "
-                                    "To get it, install the package nvmebalance-dkms. It taints the kernel, needs an "
-                                    "enrolled key under Secure Boot, and may cost you your vendor's support.",
-                                    fmt::join(gains, "; "))};
+                .text =
+                    "Our optional kernel module moves managed vectors and bound workers. To get it, install the "
+                    "package nvmebalance-dkms.",
+                .effect = fmt::format("With it, {}.", fmt::join(gains, "; ")),
+                .price =
+                    "It taints the kernel, needs an enrolled key under Secure Boot, and may cost you your vendor's "
+                    "support."};
 }
 
 }  // namespace nvmebalance

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "plan/advice/advice.hpp"
+#include "plan/advice/ranking.hpp"
+#include "plan/explain.hpp"
 #include "plan/finisher.hpp"
 #include "plan/stages.hpp"
 #include "plan/summary.hpp"
@@ -153,8 +155,8 @@ Plan make_plan(const Snapshot& snapshot, const Activity& activity, const Policy&
                                                  advice_list.at_fault.contains(view.controller->label()));
   }
   plan.verdict = verdict_on_host(context, plan, advice_list);
-  plan.advice = std::move(advice_list.remedies);
-  std::ranges::move(advice_list.remarks, std::back_inserter(plan.advice));
+  plan.advice = ranked(std::move(advice_list.remedies), std::move(advice_list.remarks));
+  explain_changes(context, desired, plan);
   return plan;
 }
 

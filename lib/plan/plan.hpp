@@ -21,12 +21,25 @@ enum class Verdict { Optimal, Unknown, NeedsOperator, Fixable };  // the later, 
 
 [[nodiscard]] std::string_view name_of(Verdict verdict);
 
+enum class Rank {
+  Recommended,  // what to do first; all advice of this rank has one id
+  Further,      // for another fault
+  Alternative,  // for the same fault as some better advice
+  Remark,       // it does not count for the verdict
+};
+
+[[nodiscard]] std::string_view name_of(Rank rank);
+
 struct Advice {
   std::string controller;  // empty if it is about the host
   AdviceId id;
-  std::string text;
+  std::string text;                    // what is wrong, and what to do
   std::optional<std::string> command;  // for a root shell
+  std::string effect{}, price{};       // whole sentences; may be empty
+  Rank rank = Rank::Further;
 
+  // The text with the effect and the price.
+  [[nodiscard]] std::string in_full() const;
   bool operator==(const Advice&) const = default;
 };
 

@@ -9,5 +9,6 @@ nvmebalance_library(policy
     policy.cpp
     spelling.cpp
     values.cpp
+    warnings.cpp
   PUBLIC nb_base
   PRIVATE yaml-cpp)

@@ -4,6 +4,7 @@ nvmebalance_library(report
     change_rows.cpp
     changes.cpp
     controller_section.cpp
+    gain.cpp
     grid.cpp
     harms.cpp
     json.cpp

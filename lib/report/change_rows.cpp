@@ -21,8 +21,9 @@ std::string_view label_of(const Entry& entry) {
 
 // Why it was wanted, or why it did not happen.
 std::string remark_on(const Entry& entry) {
-  if (entry.outcome == nullptr || entry.is(Outcome::Status::Written)) {
-    return std::string{explanation_of(entry.change->reason)};
+  if (entry.outcome == nullptr) return why_it_changes(*entry.change);
+  if (entry.is(Outcome::Status::Written)) {
+    return phrase({explanation_of(entry.change->reason), entry.change->explanation.cause}, ", because ");
   }
   // Without a system error, a refusal is our own, and only its text tells why.
   const auto& error = entry.outcome->error;
@@ -31,19 +32,26 @@ std::string remark_on(const Entry& entry) {
   return std::string{status_explanation(*entry.outcome)};
 }
 
-// The value that all have, else the CPUs that their values cover.
-std::string common_value(std::span<const Entry> entries, std::string Change::* value, Rows rows) {
-  const std::string& first = entries.front().change->*value;
-  if (std::ranges::all_of(entries, [&](const Entry& entry) { return entry.change->*value == first; })) {
-    return shortened(value_or_none(first), rows);
+// "0-15 -> 4". A vector's mask may name CPUs that the host could never have, and those would only puzzle the reader.
+std::string from_and_to(const Report& report, const Change& change, Rows rows) {
+  std::string from = change.from;
+  if (change.reason == Reason::OutsideQueue) {
+    const CpuSet online = CpuSet::list_or_empty(from) & report.snapshot.processors.online;
+    if (!online.empty()) from = online.list();
   }
-  CpuSet all;
-  for (const Entry& entry : entries) {
-    const auto cpus = CpuSet::parse_list(entry.change->*value);
-    if (!cpus) return "various";
-    all |= *cpus;
+  return fmt::format("{} -> {}", shortened(value_or_none(from), rows), shortened(value_or_none(change.to), rows));
+}
+
+// "for CPUs 0-3", if it is those CPUs that call for the change.
+std::string queue_users(const Report& report, const Change& change, Rows rows) {
+  const Controller* controller = report.snapshot.controller_of(change.setting);
+  if (change.reason != Reason::OutsideQueue || controller == nullptr) return {};
+  CpuSet cpus;
+  for (const Queue& queue : controller->queues) {
+    if (queue.vector && queue.vector->affinity == change.setting)
+      cpus |= queue.cpus & report.snapshot.processors.online;
   }
-  return "within " + shortened(all.list(), rows);
+  return cpus.empty() ? "" : "for " + cpu_list(cpus, rows);
 }
 
 std::string irq_of(const Report& report, const Change& change) {
@@ -56,12 +64,20 @@ void add_change_row(Page& page, const Report& report, std::span<const Entry> lik
   const Change& first = *like.front().change;
   const std::string_view kind = name_of(first.setting.kind);
   const auto subjects = mapped(like, [](const Entry& entry) { return subject_of(*entry.change); });
+  const std::string values = from_and_to(report, first, rows);
+  const std::string remark = remark_on(like.front());
+  const auto first_as = [&](std::string_view noun) {
+    return phrase({name_controller ? first.controller : "", noun, subjects.front(), irq_of(report, first),
+                   queue_users(report, first, rows)});
+  };
   const std::string what =
-      like.size() == 1
-          ? phrase({name_controller ? first.controller : "", kind, subjects.front(), irq_of(report, first)})
-          : phrase({fmt::format("{} x", like.size()), kind, name_list(subjects, rows)});
-  page.row(label_of(like.front()), fmt::format("{}: {} -> {}; {}", what, common_value(like, &Change::from, rows),
-                                               common_value(like, &Change::to, rows), remark_on(like.front())));
+      like.size() == 1 ? first_as(kind) : phrase({fmt::format("{} x", like.size()), kind, name_list(subjects, rows)});
+  const auto is_alike = [&](const Entry& entry) {
+    return entry.change->from == first.from && entry.change->to == first.to;
+  };
+  page.row(label_of(like.front()), std::ranges::all_of(like, is_alike)
+                                       ? fmt::format("{}: {}; {}", what, values, remark)
+                                       : fmt::format("{}: {}; for example {}: {}", what, remark, first_as(""), values));
 }
 
 }  // namespace

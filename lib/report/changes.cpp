@@ -61,20 +61,37 @@ std::string subject_of(const Change& change) {
                                                                   : phrase({setting.device, setting.item});
 }
 
+std::string why_it_changes(const Change& change) {
+  const Explanation& explanation = change.explanation;
+  return phrase({phrase({explanation_of(change.reason), explanation.cause}, ", because "),
+                 explanation.may_be_refused ? "the kernel may refuse it" : ""},
+                "; ");
+}
+
 std::string_view value_or_none(const std::string& value) { return value.empty() ? "none" : std::string_view{value}; }
 
 }  // namespace report
 
 std::string describe(const Change& change) {
-  const std::string what =
-      report::phrase({change.controller, name_of(change.setting.kind), report::subject_of(change)});
-  return printable(fmt::format("{}: {} -> {} ({}: {})", what, report::value_or_none(change.from),
-                               report::value_or_none(change.to), name_of(change.reason),
-                               explanation_of(change.reason)));
+  const Explanation& explanation = change.explanation;
+  const std::string what = report::phrase({change.controller, report::name_list(explanation.controllers, Rows::Folded),
+                                           name_of(change.setting.kind), report::subject_of(change)});
+  std::string line =
+      fmt::format("{}: {} -> {} ({}: {})", what, report::value_or_none(change.from), report::value_or_none(change.to),
+                  name_of(change.reason), report::why_it_changes(change));
+  if (explanation.locality_before && explanation.locality_after) {
+    line += fmt::format("; locality {} before, {} expected after", report::percent(*explanation.locality_before),
+                        report::percent(*explanation.locality_after));
+  }
+  return printable(line);
 }
 
 std::string describe(const Outcome& outcome) {
-  std::string line = describe(outcome.change);
+  // What was doubted or expected before the write is now known, or will not come about.
+  Change change = outcome.change;
+  change.explanation.may_be_refused = false;
+  if (outcome.status != Outcome::Status::Written) change.explanation.locality_after.reset();
+  std::string line = describe(change);
   if (outcome.status == Outcome::Status::Written)
     return outcome.error ? line + "; " + printable(outcome.error->cause) : line;
   line += fmt::format("; {}", report::status_explanation(outcome));

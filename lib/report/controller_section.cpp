@@ -4,6 +4,7 @@
 #include <set>
 #include <tuple>
 
+#include "report/gain.hpp"
 #include "report/grouping.hpp"
 #include "report/phrases.hpp"
 #include "report/sections.hpp"
@@ -128,7 +129,11 @@ void add_locality(Page& page, const Report& report, const Group& group) {
   // The completion is not part of the overall figure, so it comes last.
   std::vector<Part> ordered{parts.begin(), parts.end()};
   std::ranges::stable_partition(ordered, [](Part part) { return part != Part::Completion; });
-  const auto details = mapped(ordered, [&](Part part) { return phrase({name_of(part), movement(part)}); });
+  const bool joins_worker = std::ranges::any_of(
+      group, [](const ReportedController* reported) { return receive_path_joins_remote_worker(reported->plan); });
+  const auto details = mapped(ordered, [&](Part part) {
+    return phrase({name_of(part), movement(part), part == Part::Receive && joins_worker ? "to join the worker" : ""});
+  });
   if (any_known) {
     page.row("locality", details.empty() ? overall : fmt::format("{} ({})", overall, fmt::join(details, ", ")));
   }

@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 
+#include "report/grouping.hpp"
 #include "report/phrases.hpp"
 
 namespace nvmebalance::report {
@@ -16,6 +17,7 @@ using Row = StatusView::Controller;
 constexpr std::size_t margin_width = 26;
 constexpr std::size_t tail_width = 12;  // the columns `cache` and `data`
 constexpr double notable_mismatch = 0.15;
+constexpr std::string_view marks = "! a node submits and finishes unlike shares   . none   ? unknown";
 
 struct CellStyle {
   std::size_t half;  // the width of each of its two figures
@@ -50,21 +52,6 @@ std::string judged(const std::string& text, bool is_good, bool colour) {
   if (!colour) return text;
   return fmt::format(is_good ? fg(fmt::terminal_color::green) : fg(fmt::terminal_color::red) | fmt::emphasis::bold,
                      "{}", text);
-}
-
-// Keeps the `most` items with the highest weight, in their original order.
-template <typename T>
-std::vector<T> weightiest(const std::vector<T>& all, std::size_t most, const auto& weight_of) {
-  std::multimap<double, std::size_t, std::greater<>> by_weight;
-  for (std::size_t index = 0; index < all.size(); ++index) by_weight.emplace(weight_of(all[index]), index);
-  std::set<std::size_t> chosen;
-  for (const auto& [weight, index] : by_weight) {
-    if (chosen.size() < most) chosen.insert(index);
-  }
-  std::vector<T> kept;
-  kept.reserve(chosen.size());
-  for (const std::size_t index : chosen) kept.push_back(all[index]);
-  return kept;
 }
 
 std::string share_or_unknown(std::optional<double> share) { return share ? percent(*share) : "?"; }
@@ -115,9 +102,10 @@ std::string grid_of(const StatusView& status, const Screen& screen) {
     return rate;
   });
 
-  constexpr std::size_t other_lines = 3;
+  constexpr std::size_t other_lines = 4;
   const std::size_t most_rows = screen.rows ? std::max(*screen.rows, other_lines + 1) - other_lines : SIZE_MAX;
   const std::vector<Row> rows = weightiest(status.controllers, most_rows, [](const Row& row) {
+    if (!row.trouble.empty()) return HUGE_VAL;
     return row.rate.value_or(0) * (1.01 - row.locality.value_or(1));  // remote requests count a hundredfold
   });
 
@@ -126,6 +114,11 @@ std::string grid_of(const StatusView& status, const Screen& screen) {
   };
   std::string text = heading_lines(nodes, style) + tail("cache", "data");
   for (const Row& row : rows) {
+    if (!row.trouble.empty()) {
+      text +=
+          fmt::format("{:13.13}{}\n", row.name, judged(row.trouble + ", so it carries no I/O", false, screen.colour));
+      continue;
+    }
     text += row_line(row, nodes, style, screen.colour) + tail(share_or_unknown(row.cache), share_or_unknown(row.data));
   }
   const auto left_out = [](std::size_t count, std::string_view noun) {
@@ -134,7 +127,7 @@ std::string grid_of(const StatusView& status, const Screen& screen) {
   const std::string foot = phrase({left_out(status.controllers.size() - rows.size(), "controller"),
                                    left_out(status.nodes.size() - nodes.size(), "node"), style.legend},
                                   "; ");
-  return foot.empty() ? text : text + foot + '\n';
+  return text + phrase({foot, marks}, "\n") + '\n';
 }
 
 }  // namespace nvmebalance::report

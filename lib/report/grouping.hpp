@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 #include <ranges>
+#include <set>
 #include <type_traits>
 #include <vector>
 
@@ -28,6 +29,21 @@ template <std::ranges::range Items, typename Function>
   results.reserve(std::ranges::size(items));
   for (const auto& item : items) results.push_back(std::invoke(function, item));
   return results;
+}
+
+// Keeps the `most` items with the highest weight, in their original order.
+template <typename T>
+[[nodiscard]] std::vector<T> weightiest(const std::vector<T>& all, std::size_t most, const auto& weight_of) {
+  std::multimap<double, std::size_t, std::greater<>> by_weight;
+  for (std::size_t index = 0; index < all.size(); ++index) by_weight.emplace(weight_of(all[index]), index);
+  std::set<std::size_t> chosen;
+  for (const auto& [weight, index] : by_weight) {
+    if (chosen.size() < most) chosen.insert(index);
+  }
+  std::vector<T> kept;
+  kept.reserve(chosen.size());
+  for (const std::size_t index : chosen) kept.push_back(all[index]);
+  return kept;
 }
 
 }  // namespace nvmebalance::report

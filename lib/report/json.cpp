@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "plan/shares.hpp"
+#include "policy/warnings.hpp"
 #include "report/changes.hpp"
 #include "report/json_parts.hpp"
 #include "report/units.hpp"
@@ -136,6 +137,7 @@ Json controller_json(const Controller& controller, const ControllerPlan& plan, b
 void add_changes_json(Json& document, const Report& report) {
   for (const Entry& entry : entries_of(report)) {
     Json& change = document[entry.withheld ? "withheld" : "changes"].emplace_back(change_json(*entry.change));
+    if (entry.withheld) change["text"] = describe(*entry.change);
     if (entry.withheld || !report.outcomes) continue;
     const Outcome* const outcome = entry.outcome;
     change["status"] = outcome != nullptr ? Json(status_name(outcome->status)) : Json();
@@ -151,7 +153,10 @@ Json change_json(const Change& change) {
           {"path", or_null(change.path)},
           {"from", change.from},
           {"to", change.to},
-          {"reason", name_of(change.reason)}};
+          {"reason", name_of(change.reason)},
+          {"cause", or_null(change.explanation.cause)},
+          {"controllers", change.controller.empty() ? change.explanation.controllers : std::vector{change.controller}},
+          {"may_be_refused", change.explanation.may_be_refused}};
 }
 
 Json report_json(const Report& report, bool with_queues, Names names) {
@@ -178,10 +183,17 @@ Json report_json(const Report& report, bool with_queues, Names names) {
   for (const Advice& advice : report.plan.advice) {
     document["advice"].push_back({{"controller", or_null(advice.controller)},
                                   {"id", advice.id},
-                                  {"text", advice.text},
+                                  {"rank", name_of(advice.rank)},
+                                  {"text", advice.in_full()},
+                                  {"summary", advice.text},
+                                  {"effect", or_null(advice.effect)},
+                                  {"price", or_null(advice.price)},
                                   {"command", or_null(advice.command)}});
   }
   for (const Error& warning : report.snapshot.warnings) document["warnings"].push_back(warning.message());
+  for (const Error& warning : policy_warnings(report.policy, report.snapshot)) {
+    document["warnings"].push_back(warning.message());
+  }
   return document;
 }
 

@@ -27,6 +27,11 @@ void Page::paragraph(std::string_view text, std::size_t indent) {
   wrap(std::string(indent, ' '), text, indent);
 }
 
+void Page::item(std::string_view text) {
+  last_label_.clear();
+  wrap("  ", text, 4);
+}
+
 void Page::row(std::string_view label, std::string_view text) {
   wrap(fmt::format("  {:{}}", label == last_label_ ? "" : label, label_width - 2), text, label_width + 2);
   last_label_ = label;

@@ -13,6 +13,8 @@ class Page {
   explicit Page(std::size_t width = usual_width) : width_{width} {}
 
   void paragraph(std::string_view text, std::size_t indent = 0);
+  // One entry of a list, whose further lines are indented more.
+  void item(std::string_view text);
   // A label in the margin, left out if it repeats the row above.
   void row(std::string_view label, std::string_view text);
   // On one line however long, so that it can be pasted.

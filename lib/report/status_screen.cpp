@@ -1,9 +1,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <climits>
 #include <ranges>
 
 #include "report/grid.hpp"
+#include "report/grouping.hpp"
 #include "report/phrases.hpp"
 #include "report/sections.hpp"
 #include "report/status_view.hpp"
@@ -20,10 +22,10 @@ std::string status_headline(const StatusView& status) {
   const bool opens_with_harms = !found.empty() && status.verdict == name_of(Verdict::Optimal);
   const std::string placement = fmt::format(
       "Placement: {}.",
-      phrase(
-          {opens_with_harms ? "nothing to change" : status.verdict, counted(status.held, "setting") + " held",
-           status.withheld == 0 ? "" : counted(status.withheld, "change") + withheld, "observer: " + status.observer},
-          "; "));
+      phrase({opens_with_harms ? "nothing to change" : status.verdict, counted(status.held, "setting") + " changed",
+              status.withheld.empty() ? "" : counted(status.withheld.size(), "change") + withheld,
+              "observer: " + status.observer},
+             "; "));
   return opens_with_harms ? phrase({found, placement}) : phrase({placement, found});
 }
 
@@ -45,11 +47,16 @@ void add_heading(Page& page, std::string_view heading) {
   page.paragraph(heading);
 }
 
+void add_list(Page& page, std::string_view heading, const std::vector<std::string>& lines, std::size_t most) {
+  if (!lines.empty()) add_heading(page, heading);
+  for (const std::string& line : lines | std::views::take(most)) page.item(line);
+  if (lines.size() > most) page.item(fmt::format("and {} more; status --all shows each", lines.size() - most));
+}
+
 void add_submitters(Page& page, const StatusView& status, std::size_t most) {
   std::vector<StatusView::Controller> busy = status.controllers;
   std::erase_if(busy, [](const StatusView::Controller& controller) { return controller.cpus.empty(); });
-  std::ranges::stable_sort(busy, std::greater{}, &StatusView::Controller::rate);
-  busy.resize(std::min(busy.size(), most));
+  busy = weightiest(busy, most, [](const StatusView::Controller& controller) { return controller.rate.value_or(0); });
   if (!busy.empty()) add_heading(page, "Who submits");
   for (const StatusView::Controller& controller : busy) {
     const CpuSet cpus = CpuSet::list_or_empty(controller.cpus);
@@ -63,11 +70,7 @@ void add_past(Page& page, const StatusView& status, std::size_t most) {
   for (std::size_t index = 0; index < std::min(status.moves.size(), most); ++index) {
     page.row(age_text(status.moves[index].seconds_ago), status.moves[index].text);
   }
-  if (!status.yielded.empty()) add_heading(page, "Left to whoever changed them");
-  for (std::size_t index = 0; index < std::min(status.yielded.size(), most); ++index) {
-    page.paragraph(status.yielded[index], 2);
-  }
-  if (status.yielded.size() > most) page.paragraph(fmt::format("and {} more", status.yielded.size() - most), 2);
+  add_list(page, "Left to whoever changed them", status.yielded, most);
 }
 
 std::size_t lines_in(std::string_view text) { return std::ranges::count(text, '\n'); }
@@ -96,15 +99,19 @@ std::string to_screen(const StatusView& status, const Screen& screen) {
   report::Page head{width};
   head.paragraph(report::phrase({report::status_headline(status), status.advice.empty() ? "" : "See the advice."}));
   head.paragraph(status.limitation);
-  report::add_overload(head, status.overloaded, status.has_room, Rows::Folded);
+  report::add_overload(head, status.overloaded, status.has_room, screen.detail);
   head.gap();
 
-  const std::size_t most_entries = screen.rows ? std::max<std::size_t>(*screen.rows / 8, 1) : 10;
+  const std::size_t most_scrolling = screen.detail == Rows::All ? INT_MAX : 10;
+  const std::size_t most_entries = screen.rows ? std::max<std::size_t>(*screen.rows / 8, 1) : most_scrolling;
   report::Page foot{width};
+  report::add_list(foot, status.mode == "observe" ? "What mode: enforce would change" : "Changes that are waiting",
+                   status.withheld, most_entries);
   report::add_submitters(foot, status, most_entries);
   report::add_past(foot, status, most_entries);
-  report::add_advice(foot, status.advice, Rows::Folded);
-  report::add_volumes(foot, status.volumes, Rows::Folded, most_entries);
+  report::add_advice(foot, status.advice, screen.detail);
+  report::add_volumes(foot, status.volumes, screen.detail, most_entries);
+  report::add_list(foot, "Warnings", status.warnings, most_entries);
 
   if (!screen.rows)
     return head.text() + (status.controllers.empty() ? "" : report::grid_of(status, screen)) + foot.text();

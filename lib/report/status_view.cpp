@@ -43,6 +43,7 @@ StatusView::Controller controller_view(const Json& controller) {
                               .data = number_of(newer_field(locality, "data")),
                               .submitters = shares_of(submitters.at("by_node")),
                               .work = shares_of(locality.at("work_by_node"))};
+  if (const std::string state = text_of(controller.at("state")); state != "live") view.trouble = state;
   for (const Json& process : submitters.at("processes")) {
     view.processes.emplace_back(text_of(process.at("name")), process.at("share"));
   }
@@ -52,13 +53,34 @@ StatusView::Controller controller_view(const Json& controller) {
   return view;
 }
 
+Advice advice_view(const Json& entry) {
+  const Json summary = newer_field(entry, "summary");
+  Advice advice{.controller = text_of(entry.at("controller")),
+                .id = AdviceId::named(text_of(entry.at("id"))),
+                .text = text_of(summary.is_null() ? entry.at("text") : summary),
+                .effect = text_of(newer_field(entry, "effect")),
+                .price = text_of(newer_field(entry, "price"))};
+  if (!entry.at("command").is_null()) advice.command = text_of(entry.at("command"));
+  for (const Rank rank : {Rank::Recommended, Rank::Alternative, Rank::Remark}) {
+    if (text_of(newer_field(entry, "rank")) == name_of(rank)) advice.rank = rank;
+  }
+  return advice;
+}
+
+std::string withheld_text(const Json& change) {
+  if (change.contains("text")) return text_of(change.at("text"));
+  return fmt::format("{}: {} -> {}", phrase({text_of(change.at("controller")), text_of(change.at("kind"))}),
+                     text_of(change.at("from")), text_of(change.at("to")));
+}
+
 StatusView status_view(const Json& document) {
   StatusView view{.verdict = text_of(document.at("verdict")),
                   .mode = text_of(document.at("mode")),
                   .observer = text_of(document.at("observer").at("source")),
                   .limitation = text_of(document.at("observer").at("limitation")),
                   .held = document.at("held"),
-                  .withheld = document.at("withheld").size()};
+                  .warnings = texts_of(document.at("warnings"))};
+  for (const Json& change : document.at("withheld")) view.withheld.push_back(withheld_text(change));
   for (const Json& node : document.at("host").at("nodes")) {
     if (!text_of(node.at("cpus")).empty()) view.nodes.push_back(node.at("id"));
   }
@@ -80,11 +102,7 @@ StatusView status_view(const Json& document) {
         phrase({text_of(yield.at("controller")), text_of(yield.at("kind")), text_of(yield.at("path"))});
     view.yielded.push_back(phrase({what, text_of(yield.at("value"))}, " = "));
   }
-  for (const Json& advice : document.at("advice")) {
-    view.advice.push_back(
-        {text_of(advice.at("controller")), AdviceId::named(text_of(advice.at("id"))), text_of(advice.at("text"))});
-    if (!advice.at("command").is_null()) view.advice.back().command = text_of(advice.at("command"));
-  }
+  for (const Json& advice : document.at("advice")) view.advice.push_back(advice_view(advice));
   return view;
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "plan/plan.hpp"
+#include "report/report.hpp"
 #include "report/volumes.hpp"
 
 namespace nvmebalance {
@@ -17,6 +18,7 @@ struct StatusView {
     std::optional<double> rate, locality, cache, data;
     std::map<NodeId, double> submitters, work;
     std::vector<std::pair<std::string, double>> processes, units;
+    std::string trouble;  // its state, unless that is live
   };
   struct Move {
     long seconds_ago = 0;
@@ -24,7 +26,8 @@ struct StatusView {
   };
 
   std::string verdict, mode, observer, limitation;
-  std::size_t held = 0, withheld = 0;
+  std::size_t held = 0;
+  std::vector<std::string> withheld, warnings;
   std::vector<NodeId> nodes;  // those that have CPUs
   std::vector<std::string> harms;
   std::vector<OverloadedCpu> overloaded;
@@ -42,6 +45,7 @@ struct Screen {
   std::size_t columns = 100;
   std::optional<std::size_t> rows;  // none if it scrolls
   bool colour = false;
+  Rows detail = Rows::Folded;
 };
 
 // If the screen has a number of rows, the text is cut to fit it, however large the host is.

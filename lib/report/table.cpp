@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "report/gain.hpp"
 #include "report/harms.hpp"
 #include "report/phrases.hpp"
 #include "report/sections.hpp"
@@ -63,17 +64,29 @@ std::string after_writing(const Report& report) {
                             ", "));
 }
 
+// A shared setting makes idle controllers fixable too, though only the busy ones gain from it.
+std::string those_that_gain(const Report& report) {
+  std::vector<std::string> busy;
+  for (std::size_t index = 0; index < report.plan.controllers.size(); ++index) {
+    const ControllerPlan& plan = report.plan.controllers[index];
+    if (plan.verdict == Verdict::Fixable && !plan.idle) busy.push_back(report.snapshot.controllers.at(index).label());
+  }
+  const bool are_all_alike = busy.empty() || busy.size() == count_with(report.plan, Verdict::Fixable);
+  return are_all_alike ? those_with(report, Verdict::Fixable) : name_list(busy, Rows::Folded);
+}
+
 std::string when_fixable(const Report& report) {
   const Plan& plan = report.plan;
-  const std::string whom = those_with(report, Verdict::Fixable);
+  const std::string whom = those_that_gain(report);
   if (!plan.changes.empty()) {
-    return fmt::format("Fixable: {} would improve {}. Nothing was written.", counted(plan.changes.size(), "change"),
-                       whom);
+    return fmt::format("Fixable: {} would improve {}. {} Nothing was written.", counted(plan.changes.size(), "change"),
+                       whom, gain_of(report));
   }
-  return fmt::format("Fixable: {} would improve {}, but {}.", counted(plan.withheld.size(), "change"), whom,
+  return fmt::format("Fixable: {} would improve {}, but {}. {}", counted(plan.withheld.size(), "change"), whom,
                      report.policy.mode == Mode::Observe       ? "the policy says mode: observe"
                      : report.snapshot.irqbalance.unresponsive ? "irqbalance has not told us its bans yet"
-                                                               : "they must wait");
+                                                               : "they must wait",
+                     gain_of(report));
 }
 
 std::string verdict_sentence(const Report& report) {
@@ -112,7 +125,7 @@ std::string_view observer_text(ActivitySource source) {
     case ActivitySource::Bpf: return "bpf, which sees each request's CPU";
     case ActivitySource::Perf: return "perf counters, which count requests by CPU";
     case ActivitySource::Interrupts: return "interrupts, whose counts show busy queues but not CPUs";
-    case ActivitySource::Supposed: return "supposed, from --submitters";
+    case ActivitySource::Supposed: return "none; the submitters are supposed, from --submitters";
   }
   return {};
 }
@@ -165,7 +178,7 @@ std::string to_table(const Report& report, Rows rows) {
   report::add_controllers(page, report, all_reported, rows);
   if (!shared.empty()) {
     page.gap();
-    page.paragraph("Shared settings");
+    page.paragraph("Settings that several controllers share");
     report::add_changes(page, report, shared, rows);
   }
   report::add_advice(page, report.plan.advice, rows);

@@ -19,6 +19,12 @@ struct AdviceList {
 // Below this, the locality that a plan leaves calls for a remedy.
 constexpr double good_locality = 0.85;
 
+// Where a load should run if the work that finishes it cannot come to it: on CPUs that are beside their own handlers,
+// for each busy controller of its volumes, and of those the nearest to the device. Empty if no CPU is.
+[[nodiscard]] CpuSet cpus_to_run_on(const Positions& planned, const ControllerView& view);
+// The same as a sentence.
+[[nodiscard]] std::string where_to_run(const Positions& planned, const ControllerView& view);
+
 // For any transport: the policy, and other people's tuning.
 void advise_on_use(const PlanContext& context, const DesiredState& desired, const ControllerView& view,
                    const Locality& planned, AdviceList& advice_list);

@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "plan/advice/advice.hpp"
+#include "plan/advice/queues.hpp"
 
 namespace nvmebalance {
 namespace {
@@ -14,6 +15,7 @@ void advise_on_piled_workers(const PlanContext& context, const DesiredState& des
   const Positions planned{context, desired, When::Planned};
   std::map<CpuId, std::set<std::string>> controllers_on;
   for (const ControllerView& view : context.views_of(FinishedBy::TcpWorker)) {
+    if (view.worker_follows_arrival) continue;
     for (const QueueLoad& load : view.queues) {
       if (!load.is_busy()) continue;
       for (const auto& [cpu, rate] : planned.handler(view, load)) controllers_on[cpu].insert(view.controller->name);
@@ -26,10 +28,12 @@ void advise_on_piled_workers(const PlanContext& context, const DesiredState& des
     advice_list.remedies.push_back(
         {.id = "workers-piled",
          .text = fmt::format(
-             "The workers of {} controllers share CPU {}, which is saturated. Connect them with more I/O queues "
-             "and spread the load over more CPUs{}.",
+             "The workers of {} controllers share CPU {}, which is saturated. Ask for more I/O queues at their next "
+             "connect, and spread the load over more CPUs.{}",
              count, number(cpu),
-             context.snapshot.tcp_workers.can_be_unbound ? ", or load nvme_tcp with wq_unbound=Y" : "")});
+             context.snapshot.tcp_workers.can_be_unbound
+                 ? " Or let the workers follow the load, with nvmebalance remedy unbound-workqueue."
+                 : "")});
   }
 }
 
@@ -85,7 +89,7 @@ void advise_on_paths(const PlanContext& context, AdviceList& advice_list) {
       paths_of[controller.subsystem].push_back(&view);
     }
   }
-  const std::string better = context.snapshot.has_queue_depth_iopolicy ? "queue-depth" : "round-robin";
+  const std::string_view better = better_iopolicy(context.snapshot);
   for (const auto& [subsystem, paths] : paths_of) {
     const ControllerView& used = *std::ranges::max(paths, {}, &ControllerView::rate);
     if (!used.is_busy() || !used.activity || used.strategy == Strategy::Ignore) continue;
@@ -94,11 +98,14 @@ void advise_on_paths(const PlanContext& context, AdviceList& advice_list) {
     (used.is_ours() ? advice_list.remedies : advice_list.remarks)
         .push_back(
             {used.controller->name, "iopolicy-numa",
-             fmt::format("With iopolicy=numa this one of {} optimized paths carries all the I/O, and {} uses "
-                         "them all. The command takes effect at once and interrupts no I/O. It lasts until the "
-                         "subsystem is connected anew; a udev rule can keep it.",
-                         spare.size() + 1, better),
-             fmt::format("echo {} > {}", better, shell_word("/sys/class/nvme-subsystem/" + subsystem + "/iopolicy"))});
+             fmt::format(
+                 "With iopolicy=numa this one of {} optimized paths carries all the I/O. The command selects {} "
+                 "until the subsystem is connected anew; nvmebalance remedy --persist iopolicy-numa does it "
+                 "for good.",
+                 spare.size() + 1, better),
+             fmt::format("echo {} > {}", better, shell_word("/sys/class/nvme-subsystem/" + subsystem + "/iopolicy")),
+             fmt::format("All {} paths then share the I/O, with their links and workers.", spare.size() + 1),
+             "It interrupts no I/O. A slower path then gets a share too."});
   }
 }
 

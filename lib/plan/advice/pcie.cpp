@@ -7,8 +7,8 @@ namespace {
 
 // What stays wrong with a drive's vectors once the plan is carried out.
 struct RemainingFaults {
-  CpuSet served_by_managed;  // the CPUs that a managed vector with remote submitters is near to
-  CpuSet served_by_shared;   // the same for one that could move, but that several nodes submit to
+  bool has_remote_managed = false;  // a managed vector fires on another node than its submitters
+  CpuSet served_by_shared;          // the CPUs that are near a vector which several nodes submit to
   bool lacks_thread = false;
   CpuSet disallowed;  // managed vectors fire on these, though their queues have allowed CPUs too
 };
@@ -30,12 +30,10 @@ RemainingFaults remaining_faults(const PlanContext& context, const DesiredState&
     if (handler.empty()) continue;
     const NodeShares submitters = context.shares(load.submitted);
     if (overlap(submitters, context.shares(handler)) >= good_locality) continue;
-    const CpuSet near = context.nearest(context.processors.online, cpus_of(handler));
-    const CpuSet better = load.cpus & near;
     if (!leader(submitters, good_locality)) {
-      left.served_by_shared |= better;
+      left.served_by_shared |= load.cpus & context.nearest(context.processors.online, cpus_of(handler));
     } else if (is_managed && !vector.managed_cpu) {
-      left.served_by_managed |= better;
+      left.has_remote_managed = true;
       left.lacks_thread |= !vector.thread;
     }
   }
@@ -73,19 +71,19 @@ void InterruptFinisher::advise(const PlanContext& context, const DesiredState& d
   }
 
   const RemainingFaults left = remaining_faults(context, desired, view);
-  if (falls_short && !left.served_by_managed.empty()) {
-    Advice advice{
-        controller.name, "managed-vector-remote",
-        fmt::format("The kernel manages a vector that fires on another node than its submitters, and it cannot "
-                    "be moved. Run the load on CPUs {}.",
-                    left.served_by_managed.list())};
+  if (falls_short && left.has_remote_managed) {
+    std::string text =
+        "The kernel manages a vector that fires on another node than its submitters, and it cannot be moved. " +
+        where_to_run({context, desired, When::Planned}, view);
+    // No command, because one that is pasted unread could cost most of the drive's speed after the next boot.
     if (left.lacks_thread && !context.snapshot.fixed_irq_threads) {
-      advice.text +=
-          " Or give each vector a thread, which can be moved, at the cost of a wake-up for each interrupt: run "
-          "this, rebuild the initramfs and reboot.";
-      advice.command = "echo 'options nvme use_threaded_interrupts=1' > /etc/modprobe.d/nvme-threaded.conf";
+      text +=
+          " The boot option nvme.use_threaded_interrupts=1 gives each vector a thread, which can be moved. Its price "
+          "can "
+          "be large: one host has been reported to fall from 3.7M to 1.3M IOPS. So compare your own IOPS before and "
+          "after, and let nvmebalance trial show what moving the threads wins back.";
     }
-    advice_list.remedies.push_back(std::move(advice));
+    advice_list.remedies.push_back({controller.name, "managed-vector-remote", std::move(text)});
   }
   if (falls_short && !left.served_by_shared.empty()) {
     advice_list.remedies.push_back(
@@ -98,13 +96,13 @@ void InterruptFinisher::advise(const PlanContext& context, const DesiredState& d
   if (left.disallowed.empty()) return;
   // Reserving CPUs is known not to bind managed vectors, so that alone is no fault.
   (view.allowed.covers(left.disallowed) ? advice_list.remarks : advice_list.remedies)
-      .push_back(
-          {controller.name, "managed-vector-on-barred-cpu",
-           fmt::format(
-               "Vectors that the kernel manages fire on CPUs {}, which are not allowed, and cannot be moved. It "
-               "avoids CPUs only by the boot option isolcpus=managed_irq,{}. If isolcpus is set already, add to its "
-               "flags and CPUs; where it has no flag, write isolcpus=domain,managed_irq.",
-               left.disallowed.list(), (context.processors.online - view.allowed_for_irqs).list())});
+      .push_back({controller.name, "managed-vector-on-barred-cpu",
+                  fmt::format(
+                      "Vectors that the kernel manages fire on CPUs {}, which are not allowed, and cannot be moved. It "
+                      "avoids CPUs only by the boot option isolcpus=managed_irq,{}, which takes Linux 5.6 or later. If "
+                      "isolcpus is set already, add to its flags and CPUs; where it has no flag, write "
+                      "isolcpus=domain,managed_irq.",
+                      left.disallowed.list(), (context.processors.online - view.allowed_for_irqs).list())});
 }
 
 }  // namespace nvmebalance

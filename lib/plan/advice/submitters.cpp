@@ -9,21 +9,29 @@ namespace {
 // A kernel thread that submits this much of a controller's I/O is worth naming.
 constexpr double notable_submitter = 0.25;
 
-// Names each kernel thread that submits much of the I/O from another node than `home`. Returns whether there is one.
-bool advise_on_kernel_threads(const PlanContext& context, const ControllerView& view, NodeId home,
+// Whether the thread runs on the node from which the applications submit too, so that it would move with them.
+bool is_beside_applications(const PlanContext& context, const ControllerView& view, NodeId node) {
+  CpuRates applications = view.submitted;
+  for (const auto& [thread, rates] : view.activity->kernel_submitters) add(applications, rates, -1);
+  std::erase_if(applications, [](const auto& entry) { return entry.second <= 0; });
+  return total(applications) >= least_busy_rate && leader(context.shares(applications), good_locality) == node;
+}
+
+// Names each kernel thread that submits much of the I/O from other CPUs than `near`. Returns whether there is one.
+bool advise_on_kernel_threads(const PlanContext& context, const ControllerView& view, const CpuSet& near,
                               AdviceList& advice_list) {
-  const CpuSet near = context.nearest(context.processors.online - context.processors.isolated, home);
   bool named = false;
   for (const auto& [thread, rates] : view.activity->kernel_submitters) {
     const auto node = leader(context.shares(rates));
-    if (total(rates) < notable_submitter * view.rate || !node || node == home || near.empty()) continue;
+    if (total(rates) < notable_submitter * view.rate || !node || share_outside(rates, near) <= 0.5) continue;
+    if (thread != "writeback" && is_beside_applications(context, view, *node)) continue;
     Advice advice{
         view.controller->name, "kernel-submitter",
         fmt::format("Much of its I/O is submitted on node {} by the kernel's {}, not by the application, so pinning "
                     "the application does not move it. CPUs {} are nearer.",
                     number(*node), printable(thread), near.list())};
     if (thread == "writeback") {
-      advice.text += " This moves writeback there, for all disks.";
+      advice.text += " The command moves writeback there, for all disks, until the next boot.";
       advice.command = fmt::format("echo {} > /sys/devices/virtual/workqueue/writeback/cpumask", near.mask());
     }
     advice_list.remarks.push_back(std::move(advice));
@@ -32,15 +40,16 @@ bool advise_on_kernel_threads(const PlanContext& context, const ControllerView& 
   return named;
 }
 
-// The node to submit from: that of a handler that cannot come to the submitters, or else the device's own.
-std::optional<NodeId> best_node_to_submit(const PlanContext& context, const DesiredState& desired,
-                                          const ControllerView& view, const Locality& planned) {
-  if (planned.overall.value_or(1) >= good_locality) return view.node.is_trusted() ? view.node.physical : std::nullopt;
-  return leader(context.shares(Positions{context, desired, When::Planned}.handlers(view)));
+// The CPUs to submit from: those beside handlers that cannot come to the submitters, or else the device's own.
+CpuSet best_cpus_to_submit(const Positions& planned, const ControllerView& view, const Locality& locality) {
+  if (locality.overall.value_or(1) < good_locality) return cpus_to_run_on(planned, view);
+  if (!view.node.is_trusted() || !view.node.physical) return {};
+  const Processors& processors = planned.context.processors;
+  if (processors.online_cpus_of(*view.node.physical).empty()) return {};
+  return planned.context.nearest(processors.online - processors.isolated, *view.node.physical);
 }
 
-Advice remote_submitter(const PlanContext& context, const ControllerView& view, const RemoteLoad& load, NodeId home) {
-  const CpuSet near = context.processors.online_cpus_of(home) - context.processors.isolated;
+Advice remote_submitter(const ControllerView& view, const RemoteLoad& load, NodeId home, const CpuSet& near) {
   return {view.controller->name, "remote-submitter",
           fmt::format("Most of the load runs on {} and the {} is on node {}, so its data crosses {} wherever the I/O "
                       "finishes. That may or may not matter: measure it on CPUs {}.",
@@ -57,11 +66,10 @@ void advise_on_submitters(const PlanContext& context, const DesiredState& desire
     const ControllerView& view = context.views[index];
     const DataLocality& data = plans[index].data;
     if (!view.is_ours() || !view.controller->is_live() || view.submitted.empty() || data.spans_nodes) continue;
-    const auto home = best_node_to_submit(context, desired, view, plans[index].planned);
-    if (!home || context.processors.online_cpus_of(*home).empty()) continue;
-    if (advise_on_kernel_threads(context, view, *home, advice_list)) continue;
-    if (data.remote && view.node.physical == home) {
-      advice_list.remarks.push_back(remote_submitter(context, view, *data.remote, *home));
+    const CpuSet near = best_cpus_to_submit({context, desired, When::Planned}, view, plans[index].planned);
+    if (near.empty() || advise_on_kernel_threads(context, view, near, advice_list)) continue;
+    if (data.remote && view.node.physical == context.processors.node_of(near.front())) {
+      advice_list.remarks.push_back(remote_submitter(view, *data.remote, *view.node.physical, near));
     }
   }
 }

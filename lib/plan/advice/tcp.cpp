@@ -3,105 +3,167 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "plan/advice/queues.hpp"
+#include "plan/advice/reset_risk.hpp"
 #include "plan/locality.hpp"
 #include "plan/stages.hpp"
 #include "plan/tcp/finisher.hpp"
+#include "plan/tcp/nic_use.hpp"
 #include "plan/tcp/path.hpp"
 
 namespace nvmebalance {
 namespace {
 
+std::string price_of_reset(const ResetRisk& risk) {
+  if (risk.sole_disk) {
+    return fmt::format(
+        "This is the last path of {}, so remedy resets it only with --allow-single-path: I/O stalls meanwhile, and if "
+        "the target refuses the reconnect, the disk is lost.",
+        printable(*risk.sole_disk));
+  }
+  return "One path at a time is reset, while the others carry the I/O. Passthrough commands in flight can fail.";
+}
+
+// The cures for a controller whose workers stay on another node than its load.
 class WorkerAdviser {
  public:
-  WorkerAdviser(const PlanContext& context, const DesiredState& desired, const ControllerView& view,
-                AdviceList& advice_list)
-      : context_{context}, desired_{desired}, view_{view}, controller_{*view.controller}, advice_list_{advice_list} {
-    const Positions planned{context, desired, When::Planned};
-    for (const QueueLoad& load : view.queues) {
-      if (load.is_admin()) continue;
-      ++queues_;
-      const CpuSet worker = cpus_of(planned.handler(view, load));
-      if (load.is_busy()) workers_ |= worker;
-      beside_worker_ |= load.cpus & context.nearest(context.processors.online, worker);
-    }
-  }
+  WorkerAdviser(const Positions& planned, const ControllerView& view, double local, AdviceList& advice_list)
+      : planned_{planned},
+        context_{planned.context},
+        view_{view},
+        controller_{*view.controller},
+        local_{local},
+        advice_list_{advice_list} {}
 
   void advise() {
     const TcpWorkers& workers = context_.snapshot.tcp_workers;
-    const bool has_io_cpu =
-        std::ranges::any_of(controller_.queues, [](const Queue& queue) { return queue.io_cpu.has_value(); });
     const auto can_move = [&](const Queue& queue) { return worker_lever(context_.policy, queue).has_value(); };
     if (view_.worker_follows_arrival || std::ranges::any_of(controller_.queues, can_move)) {
-      if (!leader(context_.shares(view_.submitted), good_locality)) {
-        const auto most = leader(context_.shares(view_.submitted));
-        beside_worker_ = most ? context_.nearest(view_.allowed, *most) : CpuSet{};
-        more_queues("Several nodes submit to one queue, and its worker can be on only one.");
-      }
-      return;
+      if (leader(context_.shares(view_.submitted), good_locality)) return;
+      return more_queues("Several nodes submit to one queue, and its worker can be on only one.", true);
     }
-    if (workers.cpu_affinity_list && desired_.is_claimed(*workers.cpu_affinity_list)) {
-      return give("reconnect",
-                  "The worker takes its CPU from cpu_affinity_list only when it connects. This stalls I/O briefly.",
-                  "nvme reset " + shell_word("/dev/" + controller_.name));
-    }
+    if (workers.cpu_affinity_list && planned_.desired.is_claimed(*workers.cpu_affinity_list)) return reconnect();
 
-    const std::string problem = fmt::format("The worker is remote: the kernel binds it to CPU{} {}.",
-                                            workers_.size() > 1 ? "s" : "", workers_.list());
-    more_queues(problem);
-    if (has_io_cpu) {
-      give("allow-io-cpu",
-           "This kernel can move a queue's worker, but never takes that choice back. To let us, set irreversible: "
-           "true.");
+    more_queues("The kernel binds its nvme_tcp worker to one CPU, on another node than the load.", false);
+    if (std::ranges::any_of(controller_.queues, [](const Queue& queue) { return queue.io_cpu.has_value(); })) {
+      give({.id = "allow-io-cpu",
+            .text = "Its nvme_tcp worker is on another node than the load. This kernel can move it, but never takes "
+                    "that choice back. To let us, set irreversible: true in the policy."});
     } else if (workers.can_be_unbound) {
-      give("unbound-workqueue",
-           "With an unbound workqueue the worker can follow the load, however few the queues. That costs the inline "
-           "send, a little latency at low queue depth, for all NVMe-TCP controllers. It takes effect at the next boot.",
-           "echo 'options nvme_tcp wq_unbound=Y' > /etc/modprobe.d/nvme-tcp-unbound.conf");
+      unbind();
     }
   }
 
  private:
-  void give(AdviceId id, std::string text, std::optional<std::string> command = {}) {
-    advice_list_.remedies.push_back({controller_.name, id, std::move(text), std::move(command)});
+  void give(Advice advice) {
+    advice.controller = controller_.name;
+    advice_list_.remedies.push_back(std::move(advice));
   }
 
-  void more_queues(const std::string& problem) {
-    const Connection& connection = *controller_.connection;
-    const std::size_t cpus = context_.processors.online.size();
-    const std::string run_beside = beside_worker_.empty() || beside_worker_ == context_.processors.online
-                                       ? "run the application on one node"
-                                       : fmt::format("run the application on CPUs {}", beside_worker_.list());
-    const auto cap = connection.queues_granted;
-    if (queues_ >= cpus)
-      return give("worker-remote", fmt::format("{} More queues would not help, so {}.", problem, run_beside));
-    if (cap && *cap <= queues_) {
-      return give("target-caps-queues", fmt::format("{} The target says that it grants no more I/O queues than {}, so "
-                                                    "{}. Or raise its limit, and connect without --nr-io-queues.",
-                                                    problem, *cap, run_beside));
+  void reconnect() {
+    const ResetRisk risk = reset_risk(context_.snapshot, controller_);
+    Advice advice{.id = "reconnect", .text = "The worker takes its CPU from cpu_affinity_list only when it connects."};
+    if (risk.obstacle.empty()) {
+      advice.command = "nvmebalance remedy reconnect";
+      advice.price = price_of_reset(risk);
+    } else {
+      advice.price = fmt::format("That must wait for its next connect. A reset is not safe: {}.", risk.obstacle);
     }
-    const std::string caveat =
-        !cap ? fmt::format(
-                   "The target may grant no more, and then {}. nvmebalance probe {} asks it, and a target that "
-                   "does not answer gets the controller reset.",
-                   run_beside, controller_.name)
-             : fmt::format("The target grants up to {}{}.", *cap, *cap < cpus ? ", so also " + run_beside : "");
-    // No command: a controller cannot gain queues without a disconnect, which takes its disks from under their users.
-    give("too-few-queues",
-         fmt::format("{0} With one I/O queue for each CPU, {1} instead of {2}, it runs on the submitter's own. Ask for "
-                     "them where this host's connections are set up (--nr-io-queues={1}); they come with the next "
-                     "connect, and take a socket each. {3}",
-                     problem, cpus, queues_, caveat));
+    give(std::move(advice));
   }
 
+  // A queue's worker is on one node at a time, so the best that it can do is the node that submits most.
+  [[nodiscard]] double best_local_share() const {
+    WeightedMean mean;
+    for (const QueueLoad& load : view_.queues) {
+      const NodeShares shares = context_.shares(load.submitted);
+      if (const auto node = leader(shares)) mean.add(shares.at(*node), load.rate);
+    }
+    return mean.value().value_or(0);
+  }
+
+  [[nodiscard]] bool is_nic_left_alone() const {
+    const auto is_shared = [&](const auto& nic) {
+      return uses(view_, nic.second) && traffic_of(context_, nic.second) == NicUse::MostlyOther;
+    };
+    return context_.policy.network == NetworkUse::Off ||
+           (context_.policy.network == NetworkUse::Auto && std::ranges::any_of(context_.snapshot.nics, is_shared));
+  }
+
+  void unbind() {
+    const double best = best_local_share();
+    if (view_.strategy == Strategy::Submitters && best - local_ <= notable_shortfall) return;
+    const ResetRisk risk = reset_risk(context_.snapshot, controller_);
+    Advice advice{
+        .id = "unbound-workqueue",
+        .text =
+            "The kernel binds its nvme_tcp worker to one CPU, on another node than the load. With the "
+            "parameter wq_unbound, the service can keep it beside the load, however few the queues.",
+        .effect = fmt::format("About {:.0f}% of the worker's runs are then on the submitter's node, not {:.0f}%.",
+                              100 * best, 100 * local_)};
+    if (view_.strategy != Strategy::Submitters)
+      advice.effect = "The worker then runs where the policy's strategy says.";
+    if (risk.obstacle.empty()) {
+      advice.command = "nvmebalance remedy unbound-workqueue";
+      advice.price = price_of_reset(risk);
+      if (is_nic_left_alone())
+        advice.effect += " That takes network: always in the policy, as its NIC must be steered.";
+    } else {
+      advice.command = "nvmebalance remedy --persist unbound-workqueue";
+      advice.price = fmt::format("It waits for the next boot. A reset is not safe: {}.", risk.obstacle);
+    }
+    advice.price += " Each command is then sent by the worker, which adds a little latency at low queue depth.";
+    give(std::move(advice));
+  }
+
+  // There is no command: a controller gains queues only with a new connection, which its users would not survive.
+  void more_queues(std::string_view problem, bool worker_can_move) {
+    const std::size_t queues = queues_in_a_set(controller_);
+    const auto needed = fewest_local_queues(context_.snapshot, worker_can_move);
+    const auto cap = controller_.connection->queues_granted;
+    const auto run_beside = [&] { return where_to_run(planned_, view_); };
+    if (cap && *cap < needed.value_or(queues + 1)) {
+      return give({.id = "target-caps-queues",
+                   .text = fmt::format("{} The target grants no more I/O queues than {}{}. {}", problem, *cap,
+                                       needed ? fmt::format(", and it would take {}", *needed) : "", run_beside())});
+    }
+    if (!needed || *needed <= queues) {
+      return give({.id = "worker-remote",
+                   .text = fmt::format(
+                       "{} More queues would not help{}. {}", problem,
+                       needed ? "" : ", as this kernel picks a worker's CPU without regard to who uses its queue",
+                       run_beside())});
+    }
+    const std::string grant =
+        cap ? fmt::format("The target grants up to {}.", *cap)
+            : fmt::format(
+                  "The target may grant no more: nvmebalance probe {} asks it, and a target that does not "
+                  "answer gets the controller reset.",
+                  printable(controller_.name));
+    give({.id = "too-few-queues",
+          .text = fmt::format(
+              "{} It takes {} I/O queues, not {}, for each to keep to one node. For the next connect, {}. {}", problem,
+              *needed, queues, how_to_ask_for_queues(context_.snapshot.tcp_workers.connector, *needed), grant),
+          .effect = "From the next connect, the worker is on the submitter's node.",
+          .price =
+              "Each queue takes a socket here, and memory on the target, which many volumes and hosts can exhaust."});
+  }
+
+  const Positions& planned_;
   const PlanContext& context_;
-  const DesiredState& desired_;
   const ControllerView& view_;
   const Controller& controller_;
+  double local_;  // the share of its workers' runs that the plan leaves on the submitter's node
   AdviceList& advice_list_;
-  std::size_t queues_ = 0;
-  CpuSet workers_;        // of the busy queues
-  CpuSet beside_worker_;  // the CPUs whose own queue has its worker on their node
 };
+
+std::string_view why_worker_is_barred(const PlanContext& context, const ControllerView& view) {
+  if (context.snapshot.tcp_workers.unbound) return "all NVMe-TCP controllers share one mask. Give them the same CPUs";
+  if (view.worker_follows_arrival) return "it runs where replies arrive. Keep the NIC's interrupts off those CPUs";
+  return context.snapshot.tcp_workers.can_be_unbound
+             ? "the kernel binds it there. nvmebalance remedy unbound-workqueue lets it follow the load"
+             : "the kernel binds it there. Only our optional kernel module can move it";
+}
 
 // Which CPU a reply arrives on is a matter of its flow's hash, so only a measured receive path is judged.
 void advise_on_barred_receivers(const Positions& planned, const ControllerView& view, AdviceList& advice_list) {
@@ -137,7 +199,7 @@ void WorkerFinisher::advise(const PlanContext& context, const DesiredState& desi
   const auto local = planned.parts.at(Part::Worker);
   if (view.strategy == Strategy::Submitters ? local.value_or(1) < good_locality
                                             : local && has_remote_worker(positions, view)) {
-    WorkerAdviser{context, desired, view, advice_list}.advise();
+    WorkerAdviser{positions, view, *local, advice_list}.advise();
   }
   advise_on_barred_receivers(positions, view, advice_list);
 
@@ -155,8 +217,7 @@ void WorkerFinisher::advise(const PlanContext& context, const DesiredState& desi
   (intruding >= least_busy_rate ? advice_list.remedies : advice_list.remarks)
       .push_back({view.controller->name, "worker-on-barred-cpu",
                   fmt::format("Its worker runs on CPUs {}, which are not allowed for it: {}.", disallowed.list(),
-                              context.snapshot.tcp_workers.unbound ? "all NVMe-TCP controllers share one mask"
-                                                                   : "the kernel binds it there")});
+                              why_worker_is_barred(context, view))});
 }
 
 }  // namespace nvmebalance

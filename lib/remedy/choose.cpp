@@ -1,0 +1,299 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/text.hpp"
+#include "plan/advice/queues.hpp"
+#include "remedy/boot_files.hpp"
+#include "remedy/files.hpp"
+#include "remedy/reset_check.hpp"
+#include "remedy/steps.hpp"
+
+namespace nvmebalance::remedy {
+namespace {
+
+using Stage = RemedyRecord::Stage;
+using Controllers = std::vector<const Controller*>;
+
+std::uint64_t inode_of(const Root& root, const std::string& path) {
+  return root.status(path).value_or(FileStatus{}).inode;
+}
+
+bool is_parameter_set(const Root& root) { return trim(root.read(parameter_path).value_or("")) == "Y"; }
+
+// The step that resets a live controller, or why there is none.
+tl::expected<ResetController, std::string> reset_step(const Root& root, const Snapshot& snapshot,
+                                                      const Controller& controller, bool allow_single_path,
+                                                      std::optional<bool> parameter) {
+  const ResetRisk risk = check_reset(root, snapshot, controller);
+  if (!risk.obstacle.empty())
+    return tl::unexpected(fmt::format("{} is not reset: {}.", controller.name, risk.obstacle));
+  if (risk.sole_disk && !allow_single_path) {
+    return tl::unexpected(fmt::format(
+        "{} is not reset: {} has no other live path, and a reconnect that the target refuses would lose the "
+        "disk. Bring up another path, or accept that risk with --allow-single-path.",
+        controller.name, *risk.sole_disk));
+  }
+  return ResetController{controller.name, inode_of(root, controller.path), risk.sole_disk, parameter};
+}
+
+std::string waits_for_reconnect(const Controller& controller) {
+  return fmt::format("{} is {}, so it is not reset. It takes the change when it connects.", controller.name,
+                     controller.state);
+}
+
+class Chooser {
+ public:
+  Chooser(const Root& root, const Snapshot& snapshot, const Plan& plan, const Request& request,
+          const RemedyRecord& record)
+      : root_{root}, snapshot_{snapshot}, plan_{plan}, request_{request}, chosen_{.found = record, .intent = record} {}
+
+  Steps choose() && {
+    if (is_asked("unbound-workqueue")) unbind_workers();
+    if (is_asked("reconnect")) reconnect();
+    if (is_asked("iopolicy-numa")) spread_over_paths();
+    if (request_.persist) persist();
+    return std::move(chosen_);
+  }
+
+ private:
+  [[nodiscard]] bool is_asked(AdviceId id) const { return request_.ids.empty() || request_.ids.contains(id); }
+
+  [[nodiscard]] const ControllerPlan& plan_of(const Controller* controller) const {
+    return plan_.controllers.at(static_cast<std::size_t>(controller - snapshot_.controllers.data()));
+  }
+
+  [[nodiscard]] Controllers those_that(const auto& holds) const {
+    Controllers found;
+    for (const Controller& controller : snapshot_.controllers) {
+      if (plan_of(&controller).strategy != Strategy::Ignore && holds(controller)) found.push_back(&controller);
+    }
+    return found;
+  }
+
+  [[nodiscard]] Controllers advised(AdviceId id) const {
+    return those_that([&](const Controller& controller) {
+      return std::ranges::any_of(
+          plan_.advice, [&](const Advice& advice) { return advice.id == id && advice.controller == controller.name; });
+    });
+  }
+
+  // Where the advice is named but not given, as in a quiet hour, it is meant for the controllers that could gain.
+  [[nodiscard]] Controllers could_gain() const {
+    const auto is_busy = [&](const Controller& controller) {
+      return controller.connection && !plan_of(&controller).submitters.empty();
+    };
+    const bool is_any_busy = std::ranges::any_of(snapshot_.controllers, is_busy);
+    const auto is_shared = [&](const Queue& queue) { return (queue.cpus & snapshot_.processors.online).size() > 1; };
+    return those_that([&](const Controller& controller) {
+      return controller.connection && (is_busy(controller) || !is_any_busy) &&
+             std::ranges::any_of(controller.queues, is_shared);
+    });
+  }
+
+  // All paths of a subsystem go together, since any of them may carry the I/O next. The least busy come first, so that
+  // a target which refuses reconnects shows that where it costs least.
+  [[nodiscard]] Controllers workers_to_unbind(bool is_set) const {
+    Controllers named = advised("unbound-workqueue");
+    if (named.empty() && request_.ids.contains("unbound-workqueue")) named = could_gain();
+    const auto& resets = chosen_.found.resets;
+    Controllers all = those_that([&](const Controller& controller) {
+      if (controller.finished_by() != FinishedBy::TcpWorker || !controller.connection || controller.disks.empty() ||
+          controller.connection->binding == WorkerBinding::Arrival) {
+        return false;
+      }
+      const auto earlier = resets.find(controller.name);
+      if (earlier != resets.end() && (is_set || earlier->second.stage == Stage::Chosen)) return true;
+      return std::ranges::any_of(named, [&](const Controller* other) {
+        return other == &controller || (!controller.subsystem.empty() && other->subsystem == controller.subsystem);
+      });
+    });
+    std::ranges::stable_sort(all, {}, [&](const Controller* controller) { return plan_of(controller).rate; });
+    return all;
+  }
+
+  void explain_missing_parameter() {
+    const auto has_fixed_worker = [&](const Controller& controller) {
+      const ControllerPlan& plan = plan_of(&controller);
+      return std::ranges::count(plan.queues, Reason::WorkerFixed, &QueuePlan::reason) > 0 &&
+             std::ranges::count(plan_.advice, controller.name, &Advice::controller) > 0;
+    };
+    if (request_.ids.empty() && (those_that(has_fixed_worker).empty() || !advised("reconnect").empty())) return;
+    chosen_.refusals.emplace_back(
+        root_.exists("/sys/module/nvme_tcp")
+            ? "The workers stay bound: this kernel's nvme_tcp has no wq_unbound parameter, which came with Linux 6.9."
+            : "There are no workers to unbind: nvme_tcp is not loaded.");
+  }
+
+  void unbind_workers() {
+    if (snapshot_.tcp_workers.unbound) {
+      if (!request_.ids.empty()) chosen_.notes.emplace_back("The nvme_tcp workqueue is unbound already.");
+      return;
+    }
+    if (!snapshot_.tcp_workers.can_be_unbound) return explain_missing_parameter();
+
+    const bool is_set = is_parameter_set(root_);
+    const Controllers wanted = workers_to_unbind(is_set);
+    keeps_parameter_ = !wanted.empty() || (is_set && !chosen_.found.resets.empty());
+    auto& resets = chosen_.intent.resets;
+    for (auto& [name, reset] : resets) {
+      if (!is_set && reset.stage == Stage::Done)
+        reset.stage = Stage::Begun;  // somebody has cleared the parameter since
+    }
+    std::vector<Step> steps;
+    Controllers down;
+    for (const Controller* controller : wanted) {
+      if (!controller->is_live()) {
+        down.push_back(controller);
+      } else if (auto step = reset_step(root_, snapshot_, *controller, request_.allow_single_path, true)) {
+        resets.try_emplace(controller->name, RemedyRecord::Reset{step->inode, Stage::Chosen});
+        steps.emplace_back(std::move(*step));
+      } else if (request_.persist && can_persist_parameter()) {
+        chosen_.notes.push_back(step.error() + " It takes the change at the next boot.");
+      } else {
+        chosen_.refusals.push_back(step.error() + " With --persist, the change comes with the next boot instead.");
+      }
+    }
+    if (steps.empty() && !is_set) return;
+    for (const Controller* controller : down) {
+      resets[controller->name] = {inode_of(root_, controller->path), Stage::Begun};
+      chosen_.notes.push_back(waits_for_reconnect(*controller));
+    }
+    if (!is_set) chosen_.steps.emplace_back(SetParameter{true});
+    chosen_.steps.insert(chosen_.steps.end(), steps.begin(), steps.end());
+  }
+
+  void reconnect() {
+    for (const Controller* controller : advised("reconnect")) {
+      if (auto step = reset_step(root_, snapshot_, *controller, request_.allow_single_path, std::nullopt)) {
+        chosen_.steps.emplace_back(std::move(*step));
+      } else {
+        chosen_.refusals.push_back(std::move(step.error()));
+      }
+    }
+  }
+
+  void spread_over_paths() {
+    const std::string better{better_iopolicy(snapshot_)};
+    for (const Controller* controller : advised("iopolicy-numa")) {
+      const std::string& subsystem = controller->subsystem;
+      const std::uint64_t inode = inode_of(root_, "/sys/class/nvme-subsystem/" + subsystem);
+      chosen_.steps.emplace_back(SetIopolicy{subsystem, inode, controller->iopolicy, better});
+      udev_lines_.insert(udev_line(controller->nqn, better));
+    }
+    for (const Controller& controller : snapshot_.controllers) {
+      const auto earlier = chosen_.found.iopolicies.find(controller.subsystem);
+      if (earlier == chosen_.found.iopolicies.end() || earlier->second.written != controller.iopolicy) continue;
+      udev_lines_.insert(udev_line(controller.nqn, controller.iopolicy));
+    }
+  }
+
+  // A driver that is built into the kernel reads no modprobe file, and has no `initstate`.
+  [[nodiscard]] bool can_persist_parameter() const {
+    return !root_.is_live() || root_.exists("/sys/module/nvme_tcp/initstate");
+  }
+
+  void persist() {
+    if (keeps_parameter_ && can_persist_parameter()) {
+      add_to_boot_file(modprobe_file, {modprobe_line});
+    } else if (keeps_parameter_) {
+      chosen_.refusals.emplace_back(
+          "nvme_tcp is built into this kernel, so no file can keep the parameter. Boot with nvme_tcp.wq_unbound=Y.");
+    }
+    add_to_boot_file(udev_file, udev_lines_);
+  }
+
+  void add_to_boot_file(const std::string& path, std::set<std::string> lines) {
+    if (lines.empty()) return;
+    const auto present = read_boot_file(root_, path);
+    if (!present) return chosen_.refusals.push_back(present.error().message() + '.');
+    lines.insert(present->begin(), present->end());
+    if (lines != *present) chosen_.steps.emplace_back(WriteBootFile{path, std::move(lines)});
+  }
+
+  const Root& root_;
+  const Snapshot& snapshot_;
+  const Plan& plan_;
+  const Request& request_;
+  Steps chosen_;
+  bool keeps_parameter_ = false;  // it is wanted now, or an earlier run wanted it
+  std::set<std::string> udev_lines_;
+};
+
+void undo_iopolicies(const Root& root, const Snapshot& snapshot, Steps& chosen) {
+  const auto rules = read_boot_file(root, udev_file).value_or(std::set<std::string>{});
+  chosen.intent.iopolicies.clear();
+  std::set<std::string> seen;
+  for (const Controller& controller : snapshot.controllers) {
+    const std::string& subsystem = controller.subsystem;
+    if (subsystem.empty() || !seen.insert(subsystem).second) continue;
+    const auto earlier = chosen.found.iopolicies.find(subsystem);
+    const bool is_recorded = earlier != chosen.found.iopolicies.end();
+    const std::uint64_t inode = inode_of(root, "/sys/class/nvme-subsystem/" + subsystem);
+    if (is_recorded && earlier->second.written == controller.iopolicy) {
+      chosen.intent.iopolicies.insert(*earlier);
+      chosen.steps.emplace_back(SetIopolicy{subsystem, inode, controller.iopolicy, earlier->second.original, true});
+    } else if (rules.contains(udev_line(controller.nqn, controller.iopolicy))) {
+      // Our rule has set it, and a rule is only ever written in place of numa.
+      chosen.steps.emplace_back(SetIopolicy{subsystem, inode, controller.iopolicy, "numa", true});
+    } else if (is_recorded && earlier->second.original != controller.iopolicy) {
+      chosen.notes.push_back(fmt::format("Somebody has changed the iopolicy of {} since, so it stays.", subsystem));
+    }
+  }
+}
+
+void undo_parameter(const Root& root, const Snapshot& snapshot, bool allow_single_path, Steps& chosen) {
+  RemedyRecord& record = chosen.intent;
+  std::erase_if(record.resets, [](const auto& entry) { return entry.second.stage == Stage::Chosen; });
+  const bool is_set = is_parameter_set(root);
+  if (snapshot.tcp_workers.unbound || !is_set) record.has_set_parameter = false;
+  if (snapshot.tcp_workers.unbound) {
+    if (!root.exists(modprobe_file)) return;
+    chosen.notes.emplace_back("nvme_tcp was loaded with wq_unbound, so its workers stay unbound until the next boot.");
+    return;
+  }
+  if (is_set && !record.has_set_parameter) {
+    if (!record.resets.empty()) chosen.notes.emplace_back("wq_unbound was set before remedy ran, so it stays set.");
+    return;
+  }
+  if (is_set) chosen.steps.emplace_back(SetParameter{false});
+  for (const Controller& controller : snapshot.controllers) {
+    const auto earlier = record.resets.find(controller.name);
+    if (earlier == record.resets.end() || !controller.connection) continue;
+    earlier->second.stage = Stage::Begun;
+    if (!controller.is_live()) {
+      chosen.notes.push_back(waits_for_reconnect(controller));
+    } else if (auto step = reset_step(root, snapshot, controller, allow_single_path, false)) {
+      chosen.steps.emplace_back(std::move(*step));
+    } else {
+      chosen.notes.push_back(step.error() + " Its workers are bound again only at its next connect, or the next boot.");
+    }
+  }
+}
+
+}  // namespace
+
+Result<Steps> choose_steps(const Root& root, const Snapshot& snapshot, const Plan& plan, const Request& request) {
+  return read_remedy_record(root).map(
+      [&](const RemedyRecord& record) { return Chooser{root, snapshot, plan, request, record}.choose(); });
+}
+
+Result<Steps> choose_undo_steps(const Root& root, const Snapshot& snapshot, bool allow_single_path) {
+  const auto record = read_remedy_record(root);
+  if (!record) return failure(record);
+  Steps chosen{.found = *record, .intent = *record};
+  undo_iopolicies(root, snapshot, chosen);
+  // The files go before the resets, which may fail.
+  for (const std::string path : {udev_file, modprobe_file}) {
+    if (const auto ours = read_boot_file(root, path); !ours) {
+      chosen.refusals.push_back(ours.error().message() + '.');
+    } else if (root.exists(path) || root.exists(draft_of(path))) {
+      chosen.steps.emplace_back(RemoveBootFile{path});
+    }
+  }
+  undo_parameter(root, snapshot, allow_single_path, chosen);
+  return chosen;
+}
+
+}  // namespace nvmebalance::remedy

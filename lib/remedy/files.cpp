@@ -1,0 +1,78 @@
+#include "remedy/files.hpp"
+
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <filesystem>
+
+#include "base/text.hpp"
+
+namespace nvmebalance::remedy {
+namespace {
+
+Result<FileDescriptor> open_parent(const DirectoryRoot& root, const std::filesystem::path& path) {
+  return root.open_file(path.parent_path().string(), O_RDONLY | O_DIRECTORY);
+}
+
+std::string last_name_of(const std::filesystem::path& path) { return path.filename(); }
+
+}  // namespace
+
+Result<std::string> make_directories(const DirectoryRoot& root, std::string_view path) {
+  std::string walked, topmost;
+  for (const std::string_view name : split(path, "/")) {
+    walked.append("/").append(name);
+    if (root.exists(walked)) continue;
+    const auto place = root.host_path(walked);
+    if (!place) return failure(place);
+    // Whatever the umask, `plan` must be able to read the record.
+    if (::mkdir(place->c_str(), 0755) != 0 || ::chmod(place->c_str(), 0755) != 0) return system_failure(*place, errno);
+    if (topmost.empty()) topmost = walked;
+  }
+  return topmost;
+}
+
+Result<void> replace_file(const DirectoryRoot& root, const std::string& path, std::string_view text) {
+  const auto directory = open_parent(root, path);
+  if (!directory) return failure(directory);
+  const auto file = root.open_file(draft_of(path), O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW, 0644);
+  if (!file) return failure(file);
+  const std::string name = last_name_of(path), draft = draft_of(name);
+  errno = ENOSPC;  // A short write sets no errno, and means that the disk is full.
+  if (::write(file->get(), text.data(), text.size()) != std::ssize(text) || ::fchmod(file->get(), 0644) != 0 ||
+      ::fsync(file->get()) != 0 || ::renameat(directory->get(), draft.c_str(), directory->get(), name.c_str()) != 0) {
+    const int cause = errno;
+    ::unlinkat(directory->get(), draft.c_str(), 0);
+    return system_failure(path, cause);
+  }
+  if (::fsync(directory->get()) != 0) return system_failure(path, errno);
+  return {};
+}
+
+Result<void> remove_file(const DirectoryRoot& root, const std::string& path) {
+  const auto directory = open_parent(root, path);
+  if (!directory) return failure(directory);
+  for (const std::string& name : {draft_of(last_name_of(path)), last_name_of(path)}) {
+    if (::unlinkat(directory->get(), name.c_str(), 0) != 0 && errno != ENOENT) return system_failure(path, errno);
+  }
+  return {};
+}
+
+Result<void> write_attribute(const FileDescriptor& file, const std::string& path, std::string_view value) {
+  const std::string line = std::string{value} + '\n';
+  if (::write(file.get(), line.data(), line.size()) < 0) return system_failure(path, errno);
+  // An ordinary file under --root would keep the end of a longer value.
+  struct statfs mount{};
+  if (::fstatfs(file.get(), &mount) == 0 && mount.f_type != SYSFS_MAGIC &&
+      ::ftruncate(file.get(), std::ssize(line)) != 0) {
+    return system_failure(path, errno);
+  }
+  return {};
+}
+
+}  // namespace nvmebalance::remedy

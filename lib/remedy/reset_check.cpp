@@ -1,0 +1,36 @@
+#include "remedy/reset_check.hpp"
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+
+namespace nvmebalance::remedy {
+namespace {
+
+// A secret that cannot be read counts as one that is set.
+bool has_secret(const Root& root, const std::string& path) {
+  const auto secret = root.read(path);
+  return secret ? trim(*secret) != "none" : secret.error().code != std::errc::no_such_file_or_directory;
+}
+
+}  // namespace
+
+ResetRisk check_reset(const Root& root, const Snapshot& snapshot, const Controller& controller) {
+  ResetRisk risk = reset_risk(snapshot, controller);
+  if (root.is_live() && snapshot.in_other_network_namespace) {
+    risk.obstacle =
+        "remedy runs in another network namespace than the host's, so it cannot tell whose connection this is";
+  }
+  if (!risk.obstacle.empty() || !risk.sole_disk) return risk;
+  if (has_secret(root, controller.path + "/dhchap_secret") ||
+      has_secret(root, controller.path + "/dhchap_ctrl_secret")) {
+    risk.obstacle = fmt::format("it is the last path of {} and uses authentication, whose secret may have changed",
+                                *risk.sole_disk);
+  } else if (trim(root.read(controller.path + "/ctrl_loss_tmo").value_or("")) == "0") {
+    risk.obstacle = fmt::format(
+        "it is the last path of {} and its ctrl_loss_tmo is 0, so one failed attempt would delete it", *risk.sole_disk);
+  }
+  return risk;
+}
+
+}  // namespace nvmebalance::remedy
