@@ -11,7 +11,8 @@ _nvmebalance() {
     [apply]='--root --host --config --observe --submitters --json --all --dry-run'
     [daemon]='--root --host --config --dry-run --reload-on-change'
     [restore]='--root --host --after-crash'
-    [status]='--root --host --json --watch --quiet'
+    [remedy]='--root --host --config --observe --submitters --yes --allow-single-path --persist --undo'
+    [status]='--root --host --json --all --watch --quiet'
     [trial]='--root --host --config --observe --submitters --duration --json'
     [check-config]='--root --config --quiet'
     [locate]='--root --config --json'
@@ -54,6 +55,8 @@ _nvmebalance() {
     _nvmebalance_offer -P "${current%"${current##*,}"}" -W 'optimal unknown needs-operator fixable' -- "${current##*,}"
   elif [[ -n $awaited || ($command =~ ^(check-config|locate|probe)$ && $current != -*) ]]; then
     compopt -o default
+  elif [[ $command == remedy && $current != -* ]]; then
+    _nvmebalance_offer -W 'unbound-workqueue iopolicy-numa reconnect' -- "$current"
   elif [[ -z $command && $current != -* ]]; then
     _nvmebalance_offer -W "${!takes[*]}" -- "$current"
   else

@@ -5,7 +5,8 @@ local -A takes=(
   [apply]='--root --host --config --observe --submitters --json --all --dry-run'
   [daemon]='--root --host --config --dry-run --reload-on-change'
   [restore]='--root --host --after-crash'
-  [status]='--root --host --json --watch --quiet'
+  [remedy]='--root --host --config --observe --submitters --yes --allow-single-path --persist --undo'
+  [status]='--root --host --json --all --watch --quiet'
   [trial]='--root --host --config --observe --submitters --duration --json'
   [check-config]='--root --config --quiet'
   [locate]='--root --config --json'
@@ -18,6 +19,7 @@ local -a summaries=(
   'apply:plan once and write'
   'daemon:keep planning and writing'
   'restore:undo everything in the journal'
+  'remedy:carry out advice, one checked step at a time'
   'status:ask the daemon what it sees and did'
   'trial:measure our placement against the original'
   'check-config:check the policy'
@@ -42,6 +44,10 @@ local -A spec=(
   --fail-on '--fail-on=[exit 3 if the verdict is one of these]:verdicts:_sequence compadd - optimal unknown needs-operator fixable'
   --dry-run '--dry-run[only report]'
   --after-crash '--after-crash[only if a daemon ended before it could restore]'
+  --yes '--yes[take the steps without asking]'
+  --allow-single-path '--allow-single-path[reset even the last path of a disk]'
+  --persist '(--undo)--persist[keep it after a reboot]'
+  --undo '(--persist)--undo[reverse all that remedy has done]'
   --quiet '--quiet[print only faults]'
   --near '--near=[the file, mount or block device to be near]:path:_files'
   --output '(-o)--output=[the archive to write]:archive:_files'
@@ -60,6 +66,7 @@ elif [[ $state == rest ]]; then
   for option in ${=takes[$words[1]]}; do specs+=($spec[$option]); done
   case $words[1] in
     check-config | locate | probe) specs+=('1:path:_files') ;;
+    remedy) specs+=('*:advice:(unbound-workqueue iopolicy-numa reconnect)') ;;
     capture) specs+=('(--output)-o+[the archive to write]:archive:_files') ;;
     run)
       local -i dashes=$words[(i)--]

@@ -16,7 +16,7 @@ An I/O is submitted on one CPU and finished on another: by an interrupt (PCIe), 
 
 _Locality_ is the figure that it raises: the share of a controller's finishing work that runs on the submitter's node. On many hosts the kernel has this right already; there *nvmebalance* says so and writes nothing.
 
-Each old value goes into a journal before it is overwritten, so that *restore* can put it back. *nvmebalance* never resets or reconnects a controller, loads a module, moves a running application or edits another service's files. Where that would help, it prints advice.
+Each old value goes into a journal before it is overwritten, so that *restore* can put it back. The daemon never resets or reconnects a controller, loads a module, moves a running application or edits another service's files. Where that would help, it prints advice, and *remedy* carries some of that out when you run it. Nothing that *nvmebalance* runs or prints disconnects a controller.
 
 It needs no policy; to write one, see *nvmebalance.yaml*(5).
 
@@ -34,14 +34,17 @@ It needs no policy; to write one, see *nvmebalance.yaml*(5).
 *restore* [--root] [--host] [--after-crash]
 	Put back the values in the journal, except those that somebody else has changed since. It reads no policy, so it works when that is broken. It also forgets which settings were yielded. Each interrupt goes back to the CPU that it fired on, unless its queue is idle and the kernel moves it only with an interrupt. It fails if a value could not be read or handed back, or if the journal was damaged or names a kind of setting that this version lacks.
 
-*status* [--root] [--host] [--json] [--watch] [--quiet]
+*remedy* [_ADVICE-ID_...] [--root] [--host] [--config] [--observe] [--submitters] [--yes] [--allow-single-path] [--persist] [--undo]
+	Carry out the advice _unbound-workqueue_, _iopolicy-numa_ and _reconnect_; without an id, all of those that stand. It prints its steps and their cost, and takes them only with *--yes* or after a question on the terminal. It needs root, and runs beside the daemon. See *REMEDY*.
+
+*status* [--root] [--host] [--json] [--all] [--watch] [--quiet]
 	Ask the running daemon for each controller's locality, who submits, its latest moves, what it has yielded, and its advice; see *READING THE STATUS*. Anybody may ask, but only root is told the names of processes and units. The answer takes about a second, as the daemon watches the load for it. It fails if no daemon runs; one with *--dry-run* does not count.
 
 *trial* [--root] [--host] [--config] [--observe] [--submitters] [--duration] [--json]
 	Under the present load, alternate the planned placement and the original in 30 pairs of short blocks, each pair in random order. Print IOPS, throughput, and mean and 99th-percentile latency for reads and for writes, with confidence intervals and a verdict: _better_, _worse_ if any figure is, or no measurable difference. It restores at its end, on Ctrl-C, and if it is killed. Stop the service first. The 99th percentile takes BPF, and 100 requests in a block.
 
 *check-config* [_FILE_] [--root] [--config] [--quiet]
-	Check the policy, or _FILE_. A fault is reported with its file, line and cause. It also names the controllers behind each rule's _path_, and warns if there are none.
+	Check the policy, or _FILE_. A fault is reported with its file, line and cause. It also names the controllers behind each rule's _path_. It warns, as *plan*, *apply* and the daemon do, of a rule that applies to no controller and of CPUs that are not online; the policy is valid all the same.
 
 *locate* _PATH_ [--root] [--config] [--json]
 	Name the controllers, nodes and CPUs behind a file, mount or block device, through partitions, device mapper, md, loop, multipath, btrfs and overlay.
@@ -60,7 +63,7 @@ It needs no policy; to write one, see *nvmebalance.yaml*(5).
 # OPTIONS
 
 *--root* _DIR_|_ARCHIVE_
-	Read _sys/_ and _proc/_ from here. The default policy and the journal then lie inside it too, and nothing outside it is touched. *apply*, *daemon*, *restore*, *status* and *trial* need a directory. An archive is a tar file, plain or compressed with gzip, bzip2, xz, lzma, lzip, lz4 or zstd.
+	Read _sys/_ and _proc/_ from here. The default policy and the journal then lie inside it too, and nothing outside it is touched. *apply*, *daemon*, *restore*, *remedy*, *status* and *trial* need a directory. An archive is a tar file, plain or compressed with gzip, bzip2, xz, lzma, lzip, lz4 or zstd.
 
 *--host* _DIR_
 	In a container: this is the live host, and its _/proc_, _/sys_, _/run_ and every other path are mounted below _DIR_. The container must share the host's process ids and network.
@@ -69,7 +72,7 @@ It needs no policy; to write one, see *nvmebalance.yaml*(5).
 	Read this policy alone, in place of those in _/etc/nvmebalance_.
 
 *--observe* _DURATION_
-	Watch submitters this long first, such as *500ms* or *10s*; *0* does not watch. For *plan*, *apply* and *trial* on a live host the default is *2s*.
+	Watch submitters this long first, such as *500ms* or *10s*; *0* does not watch. For *plan*, *apply*, *remedy* and *trial* on a live host the default is *2s*.
 
 *--submitters* [_CONTROLLER_=]_CPULIST_
 	Suppose that the load runs on these CPUs, for one controller (*nvme0=4-7*) or for all. It may be repeated.
@@ -81,7 +84,7 @@ It needs no policy; to write one, see *nvmebalance.yaml*(5).
 	How *plan* prints. A _script_ makes the same writes from bash, for a host that may not run a daemon, and takes them back if its argument is _undo_. It holds for this boot only.
 
 *--all*
-	Show every controller, queue, change and piece of advice. By default like ones are folded together.
+	Show every controller, queue, change and piece of advice. By default like ones are folded together, and so are the alternatives to a recommendation.
 
 *--check*
 	Exit with 3 if there is anything to change. Withheld changes count too, as under _mode: observe_.
@@ -94,6 +97,18 @@ It needs no policy; to write one, see *nvmebalance.yaml*(5).
 
 *--after-crash*
 	Restore only if a daemon that was to restore on exit ended without doing so. What was yielded stays so. The service runs this when it stops.
+
+*--yes*
+	Take the steps of *remedy* without a question. It does not imply *--allow-single-path*.
+
+*--allow-single-path*
+	Let *remedy* reset the last path of a disk. *If the target refuses the reconnect, the kernel deletes the disk.*
+
+*--persist*
+	Let *remedy* also write a modprobe file and a udev rule, which keep its work after a reboot.
+
+*--undo*
+	Reverse all that *remedy* has done, and remove those files. It reads no policy.
 
 *--quiet*
 	With *check-config*: print only faults, and not the policy. With *status*: print nothing, and only test that the daemon answers.
@@ -114,7 +129,7 @@ It needs no policy; to write one, see *nvmebalance.yaml*(5).
 	The archive that *capture* writes.
 
 *-h*, *--help*
-	Print the options, of the program or of a command.
+	Print the options of the program, or those of one command with an example.
 
 *--version*
 	Print the version.
@@ -127,7 +142,7 @@ An option with an empty value is a usage error.
 	Done; also on a host with no NVMe.
 
 *1*
-	Failed.
+	Failed. For *remedy*, also if it refused a part of what was wanted.
 
 *2*
 	Bad usage, policy or *--root*.
@@ -139,9 +154,11 @@ Once *run* has started its command, the status is that command's. It is 127 if t
 
 # READING A PLAN
 
-The headline gives the verdict and any *Harms*. If there are harms although the verdict is _optimal_, it opens with them. Below it are the *overloaded* CPUs, each with the controllers whose work runs there, and the CPUs that have room. Then come the volumes, with their mounts and controllers.
+The headline gives the verdict, what the changes would make better, and any *Harms*. If there are harms although the verdict is _optimal_, it opens with them. Below it are the *overloaded* CPUs, each with the controllers whose work runs there, and the CPUs that have room. Then come the volumes, with their mounts and controllers.
 
-For each controller or group of like ones follow its *node* and the evidence for it, its *submitters* and their *units*, its *locality* by node and by *cache*, now and after the changes, how much of its *data* stays on one node, the queues that stay where they are and why, and each *change*. In a folded row, "within 0-15" means that the values differ and together cover those CPUs. Advice comes last, with any command on a line of its own, for a root shell. Warnings go to standard error.
+For each controller or group of like ones follow its *node* and the evidence for it, its *submitters* and their *units*, its *locality* by node and by *cache*, now and after the changes, how much of its *data* stays on one node, the queues that stay where they are and why, and each *change*. A folded row whose values differ gives one of them as an example. Before Linux 6.12 only a write shows whether the kernel manages a vector, so such a change says that it may be refused. Warnings go to standard error.
+
+Advice comes last. One piece is _recommended_, with its effect, its price, and any command on a line of its own, for a root shell. Then come _further_ advice for other faults, each _alternative_ to the recommendation in one line, and any _remark_, which does not count for the verdict. *status* gives the same advice.
 
 The table is for people and its wording may change. Scripts should use *--json*.
 
@@ -287,7 +304,7 @@ For a change:
 	It comes nearer to the CPUs that submit.
 
 *outside-queue*
-	The mask reaches outside its queue's CPUs.
+	The interrupt may fire on CPUs that never submit to its queue, and goes to one that does.
 
 *cpu-not-allowed*
 	The mask has an offline, isolated or excluded CPU.
@@ -320,7 +337,7 @@ For a change:
 	irqbalance would move the vector again.
 
 *hand-back*
-	The original value goes back.
+	The original value goes back. The change says why.
 
 *undo-harm*
 	The guard found that the last move made I/O slower.
@@ -366,13 +383,13 @@ For a queue that stays:
 	A vector that cannot move fires on an isolated or excluded CPU.
 
 *too-few-queues*
-	More I/O queues would bring the work nearer. For NVMe-TCP they come with the next connect.
+	More I/O queues would bring the work nearer. For NVMe-TCP they come with the next connect; the advice gives the fewest that help on this kernel, and the place to ask for them.
 
 *target-caps-queues*
-	So they would, but the target told *probe* that it grants no more.
+	So they would, but the target told *probe* that it grants too few.
 
 *worker-remote*
-	A TCP worker is bound to another node, and more queues would not help.
+	A TCP worker is bound to another node, and this kernel is not sure to put it nearer with more queues.
 
 *worker-on-barred-cpu*
 	A TCP worker runs on a CPU that is not allowed, and cannot be kept off it.
@@ -384,16 +401,16 @@ For a queue that stays:
 	Locality stays low for a cause that no other advice names, such as a node with no allowed CPU.
 
 *unbound-workqueue*
-	With wq_unbound=Y the TCP worker could follow the load.
+	With wq_unbound=Y the TCP worker could follow the load. *remedy* carries it out.
 
 *install-module*
-	What the *KERNEL MODULE* would gain on this host. Only *plan* gives it, and it does not count for the verdict.
+	What the *KERNEL MODULE* would gain on this host. It is not in the log or the metrics, and does not count for the verdict.
 
 *allow-io-cpu*
 	The kernel can move the TCP worker, if the policy allows what is irreversible.
 
 *reconnect*
-	A new worker CPU takes effect only when the controller connects.
+	A new worker CPU takes effect only when the controller connects. *remedy* carries it out.
 
 *cpu-overloaded*
 	Saturated CPUs finish I/O while others have room, and we cannot move the work so that it helps.
@@ -409,7 +426,7 @@ For a queue that stays:
 	Several controllers' workers share a saturated CPU.
 
 *iopolicy-numa*
-	Multipath sends a heavy load, or that of several nodes, down one of several optimized paths. The command selects _queue-depth_ where the kernel has it, and else _round-robin_.
+	Multipath sends a heavy load, or that of several nodes, down one of several optimized paths. The command selects _queue-depth_ where the kernel has it, and else _round-robin_. *remedy* does the same, and can keep it.
 
 *network-off*, *nic-shared*, *nic-tuned*
 	The receive path is remote, and the NIC is left alone: the policy says so, it mostly carries other traffic, or somebody else has tuned it.
@@ -441,6 +458,16 @@ For a queue that stays:
 *no-allowed-cpu*
 	Every CPU that the controller could use is offline, isolated or excluded.
 
+# REMEDY
+
+For _unbound-workqueue_, from Linux 6.9, *remedy* sets nvme_tcp's parameter wq_unbound and resets each path of the volumes that have the advice, one at a time, the busiest last. A worker then runs on the CPU that wakes it, and the daemon steers the replies to the submitter. If the id is named and nothing has that advice, it acts on the busy NVMe-TCP controllers whose queues serve several CPUs, or on all such if none is busy. A controller that the policy ignores is never reset.
+
+A reset keeps the disks, their mounts and the connection's options. Passthrough commands in flight can fail. If the target refuses the reconnect, the kernel deletes the controller. So just before each reset *remedy* checks that each namespace has another native multipath path that is live, with an ANA state of optimized or non-optimized. After it, it waits up to 35 s for the controller to be live again.
+
+A last path needs *--allow-single-path*. Even then it is refused if it has TLS, authentication, a fast_io_fail_tmo, or a ctrl_loss_tmo of 0. A connection from another network namespace is always refused. With *--persist*, such a controller gets the change at the next boot, and that is no failure. A path that is down is not reset, and takes the change when it connects.
+
+*remedy* stops at the first failure, and prints the state of all that it meant to touch. On Ctrl-C it stops after the step in hand. After that or a kill, a second run goes on from there, and *--undo* goes back. *--undo* resets by the same rules, and says what changes only at the next connect or boot. *restore* does not undo a remedy.
+
 # KERNEL MODULE
 
 The kernel offers no way to move a managed vector or a bound nvme_tcp worker. The optional module in the package _nvmebalance-dkms_ adds one, as files below _/sys/class/nvme/nvmeN/nvmebalance_. *nvmebalance* uses them whenever the module is loaded, needs no policy for that, and never loads it. Unloading it undoes its moves.
@@ -449,7 +476,7 @@ The module taints the kernel, and needs an enrolled key under Secure Boot. A ven
 
 # READING THE STATUS
 
-The grid has a row for each controller and a column for each node. Under *submit* is the node's share of the requests, and under *finish* its share of the interrupt handlers or TCP workers. The two should be alike; *!* marks where they are not. Where they are known and fit, *cache* is the share of the work that finishes in its submitter's last-level cache, and *data* the share of the requests that come from the node of the drive or NIC. With many nodes the figures shrink to tenths. In a window too small for all, the busiest nodes and the controllers with the most remote requests are shown.
+The grid has a row for each controller and a column for each node. Under *submit* is the node's share of the requests, and under *finish* its share of the interrupt handlers or TCP workers. The two should be alike; *!* marks where they are not. A dot is none, and *?* is unknown. A controller that is not live shows its state instead. Where they are known and fit, *cache* is the share of the work that finishes in its submitter's last-level cache, and *data* the share of the requests that come from the node of the drive or NIC. With many nodes the figures shrink to tenths. In a window too small for all, the busiest nodes and the controllers with the most remote requests are shown. Below the grid come the changes that are kept back, as under _mode: observe_.
 
 # JSON
 
@@ -506,19 +533,19 @@ The grid has a row for each controller and a column for each node. Under *submit
 	*tcp*: *interface*, *ports*, *sockets*
 		The interface that the route uses, the NICs below it, and the *local_address* and *local_port* of each socket to the target. Null for other transports.
 
-*changes*: *controller*, *kind*, *path*, *from*, *to*, *reason*
-	In the order of writing. The controller is null for a shared setting. The path is as on the live host, and null for what is not a file.
+*changes*: *controller*, *kind*, *path*, *from*, *to*, *reason*, *cause*, *controllers*, *may_be_refused*
+	In the order of writing. The controller is null for a shared setting, and the controllers are all that it bears on. The cause says why a value is handed back. The path is as on the live host, and null for what is not a file.
 
 	With *apply* there is one for each attempt, with *error* and *status*: _written_; _refused_, as the kernel manages the vector or will not move the thread, which is no failure; _stale_, as it changed after it was read; _no-free-vector_ on that CPU; _busy_; _blocked_, as the write has not returned; or _failed_.
 
 *withheld*
-	Changes that are wanted but kept back, by _mode: observe_, until a gain has lasted, after a failed write, or until irqbalance answers.
+	Changes that are wanted but kept back, by _mode: observe_, until a gain has lasted, after a failed write, or until irqbalance answers. Each also has its *text*.
 
-*advice*: *controller*, *id*, *text*, *command*
-	The controller is null for advice about the host.
+*advice*: *controller*, *id*, *rank*, *text*, *summary*, *effect*, *price*, *command*
+	The best first. The controller is null for advice about the host. The rank is _recommended_, _further_, _alternative_ or _remark_. The text is the summary, the effect and the price together.
 
 *warnings*
-	What could not be read, as lines of text.
+	What could not be read, and what the policy says to no effect, as lines of text.
 
 *status --json* adds *held*, the number of settings in the journal; *moves*, the last 100 writes, each a change with *status*, *error*, *time* (UTC), *seconds_ago* and *text*; and *yielded*, each with *controller*, *kind*, *path* and *value*.
 
@@ -582,7 +609,11 @@ The daemon offers these in Prometheus' text format if the policy has _metrics_. 
 
 _nvmebalance.service_ may not make IP sockets. For _metrics.listen_ it asks _nvmebalance-port.socket_, which starts _nvmebalance-port@.service_: an unprivileged helper that binds the port, hands it over and ends. Neither unit filters the port's clients.
 
-In the systemd journal, the daemon's lines have the fields CONTROLLER, PATH and REASON where they apply.
+# LOG
+
+The daemon logs each change with its controllers, its reason, and their locality before it and as expected after it. Some seconds later it logs the locality that it measures. It logs a verdict other than _optimal_, and each piece of advice, once that has stood for 5 s, and again with "cleared:" once it has been gone as long. What keeps coming back must be gone twice as long each time, up to 21 minutes.
+
+In the systemd journal, these lines have the fields CONTROLLER, once for each, PATH and REASON where they apply. *remedy* logs its steps to syslog.
 
 # FILES
 
@@ -600,6 +631,15 @@ _/run/nvmebalance/control_
 
 _/run/nvmebalance/lock_
 	Held by the one writer.
+
+_/run/nvmebalance/remedy_, _/run/nvmebalance/remedy.lock_
+	What *remedy* has done since the boot, and still means to do; format version 1. The lock of the one that runs.
+
+_/etc/modprobe.d/nvmebalance-remedy.conf_, _/etc/udev/rules.d/99-nvmebalance-remedy.rules_
+	Written by *remedy --persist*, and removed by *remedy --undo*.
+
+_/etc/nvme/discovery.conf_, _/etc/nvme/config.json_, _/etc/stas/stacd.conf_
+	Only looked at, to tell where more queues are to be asked for.
 
 _/run/nvmebalance/restore-on-exit_
 	Exists while a daemon that is to restore on exit has not done so.
@@ -645,6 +685,12 @@ See what would change, then keep it so:
 nvmebalance plan
 systemctl enable --now nvmebalance
 nvmebalance status
+```
+
+If the advice is _unbound-workqueue_, carry it out under load, and keep it:
+
+```
+nvmebalance remedy --persist
 ```
 
 Measure what it is worth under your own load:

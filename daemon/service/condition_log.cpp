@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "plan/shares.hpp"
 #include "report/phrases.hpp"
 
 namespace nvmebalance {
@@ -68,9 +69,8 @@ void ConditionLog::note_write(const Outcome& outcome, Time now) {
   const Change& change = outcome.change;
   const Explanation& explanation = change.explanation;
   if (outcome.status != Outcome::Status::Written || !explanation.locality_before) return;
-  for (const std::string& name : change.controller.empty() ? explanation.controllers : std::vector{change.controller}) {
-    moves_.try_emplace(name, Move{*explanation.locality_before, now}).first->second.at = now;
-  }
+  const std::vector names = change.controller.empty() ? explanation.controllers : std::vector{change.controller};
+  moves_.try_emplace(names, Move{*explanation.locality_before, now}).first->second.at = now;
 }
 
 void ConditionLog::tell(const Report& report, bool is_new_plan, std::optional<Time> sampled_at, Time now) {
@@ -131,19 +131,27 @@ void ConditionLog::tell_conditions(const Report& report, Time now) {
 }
 
 void ConditionLog::tell_moves(const Report& report, Time sampled_at) {
-  std::map<std::string, std::vector<std::string>> results;
+  std::map<std::string, std::set<std::string>> results;
   std::erase_if(moves_, [&](const auto& entry) {
-    const auto& [name, move] = entry;
+    const auto& [names, move] = entry;
     if (sampled_at - move.at < time_to_settle) return false;
-    const ControllerPlan* plan = plan_of(report, name);
-    if (plan != nullptr && !plan->submitters.empty() && plan->now.overall) {
+    WeightedMean after;
+    std::set<std::string> busy;
+    for (const std::string& name : names) {
+      const ControllerPlan* plan = plan_of(report, name);
+      if (plan == nullptr || plan->submitters.empty() || !plan->now.overall) continue;
+      after.add(*plan->now.overall, plan->rate.value_or(1));
+      busy.insert(name);
+    }
+    if (const auto locality = after.value()) {
       results[fmt::format("locality was {} before the move, and is {} after it", report::percent(move.locality_before),
-                          report::percent(*plan->now.overall))]
-          .push_back(name);
+                          report::percent(*locality))]
+          .merge(busy);
     }
     return true;
   });
-  for (const auto& [result, controllers] : results) {
+  for (const auto& [result, names] : results) {
+    const std::vector controllers(names.begin(), names.end());
     log_.info(log_message(report::name_list(controllers, Rows::Folded) + ": " + result, {.controllers = controllers}));
   }
 }

@@ -3,6 +3,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "report/report.hpp"
 #include "service/log.hpp"
@@ -43,7 +44,8 @@ class ConditionLog {
 
   spdlog::logger& log_;
   std::map<Topic, Condition> conditions_;
-  std::map<std::string, Move> moves_;  // by controller, until a later sample has measured the result
+  std::map<std::vector<std::string>, Move>
+      moves_;  // by their controllers, until a later sample has measured the result
 };
 
 }  // namespace nvmebalance

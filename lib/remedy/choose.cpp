@@ -165,6 +165,13 @@ class Chooser {
   }
 
   void reconnect() {
+    const auto& list = snapshot_.tcp_workers.cpu_affinity_list;
+    if (list && plan_.wanted().contains(*list)) {
+      chosen_.refusals.emplace_back(
+          "A reset would gain nothing until cpu_affinity_list is written. Start the service or run nvmebalance apply "
+          "first.");
+      return;
+    }
     for (const Controller* controller : advised("reconnect")) {
       if (auto step = reset_step(root_, snapshot_, *controller, request_.allow_single_path, std::nullopt)) {
         chosen_.steps.emplace_back(std::move(*step));

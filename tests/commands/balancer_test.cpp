@@ -442,17 +442,73 @@ TEST_F(Passes, GiveAdviceAndWarningsOnce) {
   EXPECT_EQ(log.count("cpu/isolated"), 1);
 }
 
-TEST(EventLog, LogsOnlyAdviceThatHasStood) {
+TEST_F(Passes, WarnOnceOfARuleThatFitsNothing) {
+  start({.rules = {{.match = {.serial = "TYPO*"}}}});
+  pass(60);
+  EXPECT_EQ(log.count("rule 1 of the policy: no controller has the serial 'TYPO*'"), 1);
+}
+
+TEST_F(Passes, SayWhyTheyHandBack) {
+  start();
+  ASSERT_TRUE(balancer->reload({.strategy = Strategy::Ignore}));
+  pass(10);
+  EXPECT_EQ(log.count("because the policy says strategy: ignore"), 2);
+  ASSERT_TRUE(balancer->reload({}));
+  pass(10);
+  ASSERT_TRUE(balancer->finish());
+  EXPECT_EQ(log.count("because the daemon is stopping"), 2);
+}
+
+class Conditions : public testing::Test {
+ protected:
+  // One pass a second, with both controllers in this state.
+  void last_for(Duration length, Verdict verdict, double locality, const std::vector<Advice>& advice = {}) {
+    const ControllerPlan each{.verdict = verdict, .submitters = cpus("5"), .now = {locality}};
+    const Plan plan{.controllers = {each, each}, .advice = advice};
+    for (const Time end = now + length; now < end; now += 1s) conditions.tell({snapshot, {}, {}, plan}, true, now, now);
+  }
+
+  const Snapshot snapshot{.controllers = {{.name = "nvme0"}, {.name = "nvme1"}}};
+  const Advice unbind{"nvme1", "unbound-workqueue", "Unbind.", "remedy", "Good.", "Little.", Rank::Recommended};
   RecordingLog log;
-  EventLog events{log.logger};
-  const Advice lasting{"nvme0", "slow-link", "Keep this."};
-  const Advice passing{"nvme0", "vmd", "Drop this."};
-  events.tell({lasting, passing}, Time{0s});
-  events.tell({lasting}, Time{1s});
-  EXPECT_EQ(log.count("advice"), 0);
-  events.tell({lasting, passing}, Time{5s});
-  EXPECT_EQ(log.count("Keep this."), 1);
-  EXPECT_EQ(log.count("Drop this."), 0);
+  ConditionLog conditions{log.logger};
+  Time now{1h};
+};
+
+TEST_F(Conditions, TellANightFromItsBeginningToItsEnd) {
+  last_for(1min, Verdict::Optimal, 1);
+  last_for(3s, Verdict::Fixable, 0.5, {{"nvme0", "vmd", "This passes."}});
+  last_for(150min, Verdict::NeedsOperator, 0, {unbind});
+  last_for(1min, Verdict::Optimal, 1);
+  EXPECT_THAT(
+      log.lines,
+      testing::ElementsAre(
+          "verdict for nvme0-1: needs-operator, with locality 0% [nvme0||needs-operator]",
+          "advice for nvme1 (unbound-workqueue, recommended): Unbind. Effect: Good. Price: Little. Run: remedy "
+          "[nvme1||unbound-workqueue]",
+          "cleared: verdict needs-operator for nvme0-1, which stood for 2 h 30 min; now optimal, with locality "
+          "100% [nvme0||needs-operator]",
+          "cleared: advice unbound-workqueue for nvme1, which stood for 2 h 30 min [nvme1||unbound-workqueue]"));
+}
+
+TEST_F(Conditions, OfALoadInBurstsDoNotFillTheLog) {
+  for (int minute = 0; minute < 120; ++minute) {
+    last_for(10s, Verdict::Optimal, 0, {unbind});
+    last_for(50s, Verdict::Optimal, 1);
+  }
+  EXPECT_EQ(log.count("advice for nvme1"), 5);
+  EXPECT_EQ(log.count("cleared"), 4);
+  last_for(1min, Verdict::Optimal, 1);
+  EXPECT_EQ(log.count("cleared"), 5);
+}
+
+TEST_F(Conditions, GiveTheMeasuredLocalityAfterAMove) {
+  const Change shared{.explanation = {.controllers = {"nvme0", "nvme1"}, .locality_before = 0.25}};
+  for (int write = 0; write < 3; ++write) conditions.note_write({shared, Outcome::Status::Written}, now);
+  last_for(2s, Verdict::Optimal, 0.5);
+  last_for(1min, Verdict::Optimal, 0.97);
+  EXPECT_THAT(log.lines,
+              testing::ElementsAre("nvme0-1: locality was 25% before the move, and is 97% after it [nvme0||]"));
 }
 
 class SteeredNic : public Passes {

@@ -12,14 +12,14 @@ Scene remote_bound_worker(FakeWorkqueue workqueue, const FakeTcpController& cont
 TEST(Advice, AsksForMoreQueuesAtTheNextConnectAndPrintsNoCommand) {
   const Plan plan = remote_bound_worker(FakeWorkqueue::AlwaysBound).plan();
   EXPECT_THAT(advice_ids(plan), ElementsAre("too-few-queues"));
-  EXPECT_THAT(advice_on(plan, "too-few-queues").text, HasSubstr("--nr-io-queues=8"));
+  EXPECT_THAT(advice_on(plan, "too-few-queues").text, HasSubstr("--nr-io-queues=2"));
   EXPECT_EQ(advice_on(plan, "too-few-queues").command, std::nullopt);
 }
 
 TEST(Advice, OffersTheUnboundWorkqueueWhereTheModuleHasIt) {
   const Advice advice = advice_on(remote_bound_worker(FakeWorkqueue::Bound).plan(), "unbound-workqueue");
-  EXPECT_THAT(advice.command.value(), HasSubstr("options nvme_tcp wq_unbound=Y"));
-  EXPECT_THAT(advice.text, HasSubstr("next boot"));
+  EXPECT_EQ(advice.command, "nvmebalance remedy unbound-workqueue");
+  EXPECT_THAT(advice.text, HasSubstr("wq_unbound"));
 }
 
 TEST(Advice, NeverDisconnectsAController) {
@@ -27,7 +27,7 @@ TEST(Advice, NeverDisconnectsAController) {
     const Plan plan = remote_bound_worker(workqueue).plan();
     ASSERT_THAT(plan.advice, Not(IsEmpty()));
     for (const Advice& advice : plan.advice) {
-      EXPECT_THAT(advice.text + advice.command.value_or(""), Not(HasSubstr("disconnect")));
+      EXPECT_THAT(advice.in_full() + advice.command.value_or(""), Not(HasSubstr("disconnect")));
     }
   }
 }
@@ -44,9 +44,7 @@ TEST(Advice, SaysThatTheTargetMayGrantNoMoreUntilItIsProbed) {
   const auto text = [&] { return advice_on(scene.plan(), "too-few-queues").text; };
   EXPECT_THAT(text(), testing::ContainsRegex("may grant no more.*nvmebalance probe nvme0.*reset"));
   scene.snapshot.controllers[0].connection->queues_granted = 4;
-  EXPECT_THAT(text(), testing::EndsWith("grants up to 4, so also run the application on CPUs 0-3."));
-  scene.snapshot.controllers[0].connection->queues_granted = 128;
-  EXPECT_THAT(text(), testing::EndsWith("grants up to 128."));
+  EXPECT_THAT(text(), testing::EndsWith("grants up to 4."));
 }
 
 TEST(Advice, NamesWorkersThatPileOnASaturatedCpu) {

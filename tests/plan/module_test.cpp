@@ -44,7 +44,9 @@ Scene loaded_from_the_first_l3(const FakeHost& host) {
 }
 
 std::string gain_of(const Scene& scene) {
-  return module_gain(scene.snapshot, scene.activity, scene.policy, scene.history, scene.plan()).value_or(Advice{}).text;
+  return module_gain(scene.snapshot, scene.activity, scene.policy, scene.history, scene.plan())
+      .value_or(Advice{})
+      .in_full();
 }
 
 TEST(WithTheModule, AManagedVectorFollowsItsLoadAndStaysThroughAPause) {

@@ -117,7 +117,7 @@ TEST(BoundWorkers, TakeCpuAffinityListAtTheNextConnect) {
   scene.load("nvme0", "5");
   EXPECT_THAT(targets(scene.apply(), SettingKind::CpuAffinityList), ElementsAre("4-7"));
   EXPECT_THAT(scene.plan().changes, IsEmpty());
-  EXPECT_EQ(advice_on(scene.plan(), "reconnect").command, "nvme reset /dev/nvme0");
+  EXPECT_EQ(advice_on(scene.plan(), "reconnect").command, "nvmebalance remedy reconnect");
 }
 
 TEST(ArmServer, GetsWorkerAndReceivePathOnTheNodeOfItsLoad) {

@@ -40,8 +40,9 @@ Scene crowded_host() {
 }
 
 TEST(Table, GivesTheVerdictThenEachControllerThenAdvice) {
-  EXPECT_EQ(
-      table_of(Scene::full()), R"(Fixable: 1 change would improve nvme0. Nothing was written. See the advice below.
+  EXPECT_EQ(table_of(Scene::full()),
+            R"(Fixable: 1 change would improve nvme0. The share of I/O that finishes on its submitter's node would
+rise from 0% to 100%. Nothing was written. See the advice below.
   host        8 CPUs on 2 nodes (0: 0-3; 1: 4-7)
   observer    bpf, which sees each request's CPU
 
@@ -50,21 +51,22 @@ nvme0: fixable (pcie 0000:00:04.0, 1 I/O queue)
   submitters  node 1 (100%) on CPU 5
   locality    0% now, 100% after (interrupt 0% -> 100%, completion 100%)
   change      irq-affinity q1 (IRQ 34): 2 -> 5; )" +
-                                   std::string{explanation_of(Reason::FollowSubmitters)} + R"(
+                std::string{explanation_of(Reason::FollowSubmitters)} + R"(
 
 nvme1: needs-operator (tcp 192.0.2.10, 1 I/O queue)
   node        unknown
   network     bond0 over eth0, eth1
   submitters  idle
-  stays       q1: )" + std::string{explanation_of(Reason::WorkerFixed)} +
-                                   R"(
+  stays       q1: )" +
+                std::string{explanation_of(Reason::WorkerFixed)} +
+                R"(
 
 0000:99:00.0: unknown (pcie, not bound to the nvme driver)
   node        unknown
 
-Shared settings
+Settings that several controllers share
   withheld    irqbalance-ban: none -> 34; )" +
-                                   std::string{explanation_of(Reason::KeepFromIrqbalance)} + R"(
+                std::string{explanation_of(Reason::KeepFromIrqbalance)} + R"(
 
 Advice for nvme1 (too-few-queues)
   Connect again.
