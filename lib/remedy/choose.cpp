@@ -80,7 +80,8 @@ class Chooser {
   }
 
   // Where the advice is named but not given, as in a quiet hour, it is meant for the controllers that could gain.
-  [[nodiscard]] Controllers could_gain() const {
+  [[nodiscard]] Controllers meant_by(AdviceId id) const {
+    if (Controllers found = advised(id); !found.empty() || !request_.ids.contains(id)) return found;
     const auto is_busy = [&](const Controller& controller) {
       return controller.connection && !plan_of(&controller).submitters.empty();
     };
@@ -95,8 +96,7 @@ class Chooser {
   // All paths of a subsystem go together, since any of them may carry the I/O next. The least busy come first, so that
   // a target which refuses reconnects shows that where it costs least.
   [[nodiscard]] Controllers workers_to_unbind(bool is_set) const {
-    Controllers named = advised("unbound-workqueue");
-    if (named.empty() && request_.ids.contains("unbound-workqueue")) named = could_gain();
+    const Controllers named = meant_by("unbound-workqueue");
     const auto& resets = chosen_.found.resets;
     Controllers all = those_that([&](const Controller& controller) {
       if (controller.finished_by() != FinishedBy::TcpWorker || !controller.connection || controller.disks.empty() ||
@@ -172,7 +172,7 @@ class Chooser {
           "first.");
       return;
     }
-    for (const Controller* controller : advised("reconnect")) {
+    for (const Controller* controller : list ? meant_by("reconnect") : Controllers{}) {
       if (auto step = reset_step(root_, snapshot_, *controller, request_.allow_single_path, std::nullopt)) {
         chosen_.steps.emplace_back(std::move(*step));
       } else {

@@ -114,7 +114,8 @@ Result<Controller> Runner::check_before(const ResetController& step) const {
   if (controller == nullptr || !controller->connection || !is_same_directory(*root_, directory_of(step), step.inode)) {
     return refuse("it has gone");
   }
-  if (!controller->is_live()) return refuse("it is now " + controller->state);
+  if (controller->state != "live") return refuse("it is now " + quote(controller->state));
+  if (controller->disks.empty()) return refuse("its namespaces cannot be listed");
   const ResetRisk risk = check_reset(*root_, snapshot, *controller);
   if (!risk.obstacle.empty()) return refuse(risk.obstacle);
   if (risk.sole_disk && !step.sole_disk) return refuse("it has become the last live path of " + *risk.sole_disk);

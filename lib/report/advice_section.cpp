@@ -65,8 +65,8 @@ void add_folded_alternatives(Page& page, std::span<const Advice> alternatives) {
   for (const auto& same_id : grouped(alternatives, &Advice::id)) {
     const Advice& first = same_id.front();
     const std::string_view gist = gist_of(first.id);
-    page.row("or", fmt::format("{} ({}). {}", gist.empty() ? first.text : gist,
-                               phrase({first.id, controllers_of(same_id, Rows::Folded)}, " for "), first.effect));
+    page.item(fmt::format("{}: {}. {}", phrase({first.id, controllers_of(same_id, Rows::Folded)}, " for "),
+                          gist.empty() ? first.text : gist, first.effect));
   }
 }
 

@@ -17,7 +17,7 @@ using Row = StatusView::Controller;
 constexpr std::size_t margin_width = 26;
 constexpr std::size_t tail_width = 12;  // the columns `cache` and `data`
 constexpr double notable_mismatch = 0.15;
-constexpr std::string_view marks = "! a node submits and finishes unlike shares   . none   ? unknown";
+constexpr std::string_view marks = "local: finishes on the submitter's node;  ! shares differ;  . none;  ? unknown";
 
 struct CellStyle {
   std::size_t half;  // the width of each of its two figures

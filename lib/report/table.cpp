@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "plan/advice/advice.hpp"
 #include "report/gain.hpp"
 #include "report/harms.hpp"
 #include "report/phrases.hpp"
@@ -89,6 +90,18 @@ std::string when_fixable(const Report& report) {
                      gain_of(report));
 }
 
+std::string when_an_operator_is_needed(const Report& report) {
+  std::vector<std::optional<double>> shares;
+  for (const ControllerPlan& plan : report.plan.controllers) {
+    const bool is_remote = !plan.submitters.empty() && plan.now.overall.value_or(1) < good_locality;
+    if (plan.verdict == Verdict::NeedsOperator && is_remote) shares.push_back(plan.now.overall);
+  }
+  return phrase(
+      {fmt::format("Needs an operator: no setting that may be written fixes {}.",
+                   those_with(report, Verdict::NeedsOperator)),
+       shares.empty() ? "" : fmt::format("{} of that I/O finishes on the node that submits it.", percent(shares))});
+}
+
 std::string verdict_sentence(const Report& report) {
   if (has_tried_writing(report)) return after_writing(report);
   if (report.plan.controllers.empty() && report.plan.wanted().empty()) {
@@ -102,8 +115,7 @@ std::string verdict_sentence(const Report& report) {
       return fmt::format("Optimal: {} need{} no change.", whom,
                          count_with(report.plan, Verdict::Optimal) > 1 ? "" : "s");
     case Verdict::Unknown: return fmt::format("Unknown: nothing to change, but too little is known to judge {}.", whom);
-    case Verdict::NeedsOperator:
-      return fmt::format("Needs an operator: no setting that may be written fixes {}.", whom);
+    case Verdict::NeedsOperator: return when_an_operator_is_needed(report);
     case Verdict::Fixable: return when_fixable(report);
   }
   return {};

@@ -53,7 +53,7 @@ TEST(StatusScreen, TellsAPathThatIsDownFromAnIdleOneAndExplainsItsMarks) {
   host.write("/sys/class/nvme/nvme2/state", "connecting");
   const std::string text = status_text(loaded_from_cpu_5(host));
   EXPECT_THAT(text, ContainsRegex("\nnvme1 +0 [^\n]*\nnvme2 +connecting"));
-  EXPECT_THAT(text, ContainsRegex("\n! [^\n]+ \\. none +\\? unknown\n"));
+  EXPECT_THAT(text, ContainsRegex("\nlocal: [^\n]+! shares differ; +\\. none; +\\? unknown\n"));
 }
 
 TEST(StatusScreen, KeepsItsRowsInPlaceWhenRatesChange) {
@@ -102,7 +102,7 @@ TEST(PolicyWarnings, NameWhatHasNoEffectOnThisHost) {
   };
   EXPECT_THAT(warnings_of("rules: [{match: {name: nvme0n1}, strategy: ignore}]"),
               ContainsRegex("^rule 1.*path: /dev/nvme0n1\n"));
-  EXPECT_THAT(warnings_of("rules: [{match: {serial: 'TYPO*'}, strategy: ignore}]"), HasSubstr("serial 'TYPO*'"));
+  EXPECT_THAT(warnings_of("rules: [{match: {serial: 'TYPO*'}, strategy: ignore}]"), HasSubstr("serial 'typo*'"));
   EXPECT_THAT(warnings_of("rules: [{match: {name: nvme0}, cpus: 64-71}]"), ContainsRegex("names 64-71.*it has 0-7"));
   EXPECT_THAT(warnings_of("exclude_cpus: 6-9"), HasSubstr("exclude_cpus names 8-9"));
   EXPECT_THAT(warnings_of("rules: [{match: {name: 'nvme*'}, cpus: 1}, {match: {name: nvme0}, cpus: 2}]"),

@@ -83,7 +83,8 @@ TEST(Table, EachVerdictIsASentence) {
   for (const auto& [verdict, sentence] : {
            std::pair{Verdict::Optimal, "Optimal: both controllers need no change.\n"},
            {Verdict::Unknown, "Unknown: nothing to change, but too little is known to judge both controllers.\n"},
-           {Verdict::NeedsOperator, "Needs an operator: no setting that may be written fixes both controllers.\n"},
+           {Verdict::NeedsOperator,
+            "Needs an operator: no setting that may be written fixes both controllers. 0% of that I/O"},
        }) {
     scene.plan.verdict = scene.plan.controllers[0].verdict = scene.plan.controllers[1].verdict = verdict;
     EXPECT_THAT(table_of(scene), StartsWith(sentence));
