@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <set>
-#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -54,13 +53,31 @@ std::string spell_length(Time::duration length) {
                         : fmt::format("{} h {} min", seconds / 3600, seconds / 60 % 60);
 }
 
-std::string advice_line(const Report& report, const std::string& id, const std::string& controller) {
-  const auto advice = std::ranges::find_if(report.plan.advice, [&](const Advice& one) {
-    return one.id == std::string_view{id} && one.controller == controller;
-  });
-  if (advice == report.plan.advice.end()) return {};
-  return fmt::format("({}, {}): {}{}", id, name_of(advice->rank), advice->in_full(),
-                     advice->command ? " Run: " + *advice->command : "");
+const Advice* advice_of(const Report& report, std::string_view id, const std::string& controller) {
+  const auto found = std::ranges::find_if(
+      report.plan.advice, [&](const Advice& one) { return one.id == id && one.controller == controller; });
+  return found == report.plan.advice.end() ? nullptr : &*found;
+}
+
+// One line of the log, for all the controllers that have the same news. Lines come in this order.
+struct News {
+  bool begins = false, is_advice = false;
+  Rank rank{};
+  std::string name;
+  std::string detail;  // the words of advice that begins, or how long something that has cleared stood
+  auto operator<=>(const News&) const = default;
+};
+
+std::string line_of(const News& news, const Report& report, const std::vector<std::string>& controllers) {
+  const std::string whom = controllers.front().empty() ? "the host" : report::name_list(controllers, Rows::Folded);
+  if (news.is_advice) {
+    return news.begins ? fmt::format("advice for {} ({}, {}): {}", whom, news.name, name_of(news.rank), news.detail)
+                       : fmt::format("cleared: advice {} for {}, which stood for {}", news.name, whom, news.detail);
+  }
+  const std::string state = state_of(report, controllers);
+  return news.begins ? fmt::format("verdict for {}: {}", whom, state)
+                     : fmt::format("cleared: verdict {} for {}, which stood for {}; now {}", news.name, whom,
+                                   news.detail, state);
 }
 
 }  // namespace
@@ -95,21 +112,23 @@ void ConditionLog::note_conditions(const Report& report, Time now) {
 }
 
 void ConditionLog::tell_conditions(const Report& report, Time now) {
-  // Controllers with the same news share a line, and what has cleared comes first.
-  std::map<std::tuple<bool, bool, std::string, std::string>, std::vector<std::string>> news;
+  std::map<News, std::vector<std::string>> all_news;
   for (auto& [topic, condition] : conditions_) {
     const Duration patience = condition_patience * (condition.holds ? 1 : 1 << condition.relapses);
     if (condition.holds == condition.is_logged || now - condition.changed_at < patience) continue;
     condition.is_logged = condition.holds;
-    std::string detail;
+    News news{.begins = condition.holds, .is_advice = topic.is_advice, .name = topic.name};
     if (condition.holds) {
       if (condition.began_at != Time{}) condition.relapses = std::min(condition.relapses + 1, most_relapses);
       condition.began_at = condition.changed_at;
-      if (topic.is_advice) detail = advice_line(report, topic.name, topic.controller);
     } else {
-      detail = spell_length(condition.changed_at - condition.began_at);
+      news.detail = spell_length(condition.changed_at - condition.began_at);
     }
-    news[{condition.holds, topic.is_advice, topic.name, std::move(detail)}].push_back(topic.controller);
+    if (const Advice* advice = topic.is_advice ? advice_of(report, topic.name, topic.controller) : nullptr) {
+      news.rank = advice->rank;
+      news.detail = advice->in_full() + (advice->command ? " Run: " + *advice->command : "");
+    }
+    all_news[news].push_back(topic.controller);
   }
   std::erase_if(conditions_, [&](const auto& entry) {
     const Condition& condition = entry.second;
@@ -117,16 +136,8 @@ void ConditionLog::tell_conditions(const Report& report, Time now) {
            (condition.began_at == Time{} || now - condition.changed_at > relapse_memory);
   });
 
-  for (const auto& [item, controllers] : news) {
-    const auto& [begins, is_advice, name, detail] = item;
-    const std::string whom = controllers.front().empty() ? "the host" : report::name_list(controllers, Rows::Folded);
-    const std::string line =
-        is_advice ? (begins ? fmt::format("advice for {} {}", whom, detail)
-                            : fmt::format("cleared: advice {} for {}, which stood for {}", name, whom, detail))
-                  : (begins ? fmt::format("verdict for {}: {}", whom, state_of(report, controllers))
-                            : fmt::format("cleared: verdict {} for {}, which stood for {}; now {}", name, whom, detail,
-                                          state_of(report, controllers)));
-    log_.info(log_message(line, {.controllers = controllers, .reason = name}));
+  for (const auto& [news, controllers] : all_news) {
+    log_.info(log_message(line_of(news, report, controllers), {.controllers = controllers, .reason = news.name}));
   }
 }
 

@@ -31,7 +31,8 @@ TEST(Json, KeepsEveryFieldOfSchemaOne) {
       "queues": [{"qid": 1, "cpus": "0-7", "irq": 34, "managed": false, "runs_on": "2", "planned": "5",
                   "reason": "follow-submitters", "pending": false}]}],
     "changes": [{"controller": "nvme0", "kind": "irq-affinity", "path": "/proc/irq/34/smp_affinity_list",
-                 "from": "2", "to": "5", "reason": "follow-submitters"}],
+                 "from": "2", "to": "5", "reason": "follow-submitters",
+                 "cause": null, "controllers": ["nvme0"], "may_be_refused": false}],
     "harms": [], "volumes": [], "withheld": [], "advice": [], "warnings": []})");
   EXPECT_EQ(json::diff(promised, json_of(Scene::one_move())).dump(), "[]");
 }
@@ -53,6 +54,7 @@ TEST(Json, HoldsTheNetworkAdviceAndWarnings) {
   EXPECT_EQ(document["controllers"][1]["tcp"], json::parse(R"({"interface": "bond0", "ports": ["eth0", "eth1"],
       "sockets": [{"local_address": "192.0.2.1", "local_port": 40000}]})"));
   EXPECT_EQ(document["advice"], json::parse(R"([{"controller": "nvme1", "id": "too-few-queues",
+      "rank": "further", "summary": "Connect again.", "effect": null, "price": null,
       "text": "Connect again.", "command": "nvme connect"}])"));
   EXPECT_EQ(document["warnings"], json::array({"/sys/x: garbled"}));
 }
