@@ -113,14 +113,18 @@ ExitStatus offer_steps(const DirectoryRoot& root, const remedy::Steps& chosen, s
   const ExitStatus if_all_goes_well = chosen.refusals.empty() ? ExitStatus::Done : ExitStatus::Failed;
   // Nobody has seen the cost of steps whose listing did not get out.
   if (console::print(remedy::to_listing(chosen)) != ExitStatus::Done) return ExitStatus::Failed;
+  const bool can_ask = ::isatty(STDIN_FILENO) != 0;
   if (chosen.steps.empty()) {
+    // A run that ended before its first write has left only its intent, which the next would carry out.
+    const bool drops_intent = options.undo && chosen.intent != chosen.found && (options.yes || can_ask);
+    if (drops_intent && take_steps(root, chosen, true) != ExitStatus::Done) return ExitStatus::Failed;
     say(!chosen.refusals.empty() ? "Nothing was changed.\n"
         : options.undo           ? "Nothing to undo.\n"
                                  : "Nothing for remedy to do.\n");
     say(otherwise);
     return if_all_goes_well;
   }
-  if (!options.yes && (::isatty(STDIN_FILENO) == 0 || !is_confirmed())) {
+  if (!options.yes && (!can_ask || !is_confirmed())) {
     say("Nothing was changed. With --yes, these steps are taken without a question.\n");
     return if_all_goes_well;
   }

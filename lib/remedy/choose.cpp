@@ -160,6 +160,8 @@ class Chooser {
       resets[controller->name] = {inode_of(root_, controller->path), Stage::Begun};
       chosen_.notes.push_back(waits_for_reconnect(*controller));
     }
+    const auto advice = std::ranges::find(plan_.advice, AdviceId{"unbound-workqueue"}, &Advice::id);
+    if (!steps.empty() && advice != plan_.advice.end()) chosen_.notes.push_back(advice->effect);
     if (!is_set) chosen_.steps.emplace_back(SetParameter{true});
     chosen_.steps.insert(chosen_.steps.end(), steps.begin(), steps.end());
   }

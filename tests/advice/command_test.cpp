@@ -1,3 +1,5 @@
+#include <sys/stat.h>
+
 #include <nlohmann/json.hpp>
 #include <regex>
 
@@ -53,6 +55,18 @@ TEST(RemedyCommand, FailsAndChangesNothingWhereItMustRefuse) {
   EXPECT_EQ(lacking.status, 1);
   EXPECT_THAT(on_one_line(lacking.out), ContainsRegex("no wq_unbound parameter.*--nr-io-queues=8"));
   EXPECT_FALSE(std::filesystem::exists(old / "etc") || std::filesystem::exists(old / "run"));
+}
+
+TEST(RemedyCommand, UndoesARunThatEndedBeforeItsFirstWrite) {
+  const FakeDirectory root{array_host(2)};
+  struct stat found{};
+  ASSERT_EQ(::stat((root / "/sys/class/nvme/nvme0").c_str(), &found), 0);
+  root.write("/run/nvmebalance/remedy", fmt::format("version 1\nreset nvme0 {} chosen\n", found.st_ino));
+  const FileDescriptor no_terminal{::open("/dev/null", O_RDONLY)};
+  const auto next_run = [&] { return run_on(root, {"remedy"}, {.input = no_terminal.get()}).out; };
+  ASSERT_THAT(next_run(), HasSubstr("Reset nvme0"));
+  EXPECT_EQ(run_on(root, {"remedy", "--undo", "--yes"}).status, 0);
+  EXPECT_THAT(next_run(), HasSubstr("Nothing for remedy to do"));
 }
 
 TEST(RemedyCommand, NamesAMistakeInItsWords) {

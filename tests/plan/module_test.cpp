@@ -194,7 +194,7 @@ TEST(WithoutTheModule, ThePlanSaysWhatItWouldGain) {
   for (const FakeHost& host : {one_managed_queue(), with_tcp(FakeWorkqueue::AlwaysBound)}) {
     Scene scene{host};
     scene.load("nvme0", "5");
-    EXPECT_THAT(gain_of(scene), testing::ContainsRegex("locality of nvme0 would be 100%, not 0%.*nvmebalance-dkms"));
+    EXPECT_THAT(gain_of(scene), testing::ContainsRegex("nvmebalance-dkms.*locality of nvme0 would be 100%, not 0%"));
   }
   EXPECT_THAT(gain_of(saturated(piled_drives())), HasSubstr("saturated CPUs would be relieved"));
   EXPECT_THAT(gain_of(loaded_from_the_first_l3(wide_queues())), HasSubstr("cache locality of nvme0 would be 100%"));

@@ -66,6 +66,7 @@ void advise_on_submitters(const PlanContext& context, const DesiredState& desire
     const ControllerView& view = context.views[index];
     const DataLocality& data = plans[index].data;
     if (!view.is_ours() || !view.controller->is_live() || view.submitted.empty() || data.spans_nodes) continue;
+    if (!data.remote && view.activity->kernel_submitters.empty()) continue;
     const CpuSet near = best_cpus_to_submit({context, desired, When::Planned}, view, plans[index].planned);
     if (near.empty() || advise_on_kernel_threads(context, view, near, advice_list)) continue;
     if (data.remote && view.node.physical == context.processors.node_of(near.front())) {

@@ -112,6 +112,7 @@ class WorkerAdviser {
       advice.command = "nvmebalance remedy --persist unbound-workqueue";
       advice.price = fmt::format("It waits for the next boot. A reset is not safe: {}.", risk.obstacle);
     }
+    if (context_.policy.mode == Mode::Observe) advice.effect += " That takes mode: enforce in the policy.";
     advice.price += " Each command is then sent by the worker, which adds a little latency at low queue depth.";
     give(std::move(advice));
   }
