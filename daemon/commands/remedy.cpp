@@ -89,8 +89,8 @@ ExitStatus take_steps(const DirectoryRoot& root, const remedy::Steps& chosen, bo
       ::syslog(LOG_DAEMON | (taken ? LOG_INFO : LOG_ERR), "remedy: %s: %s", action.c_str(), result.c_str());
     if (taken) continue;
     say(remedy::describe_host(root, chosen));
-    say(is_undo ? "Run the same command again to go on.\n"
-                : "Run the same command again to go on, or nvmebalance remedy --undo to go back.\n");
+    say(fmt::format("Once the cause is mended, the same command goes on from here{}.\n",
+                    is_undo ? "" : "; nvmebalance remedy --undo goes back"));
     return console::fail(taken.error());
   }
   return ExitStatus::Done;

@@ -130,7 +130,10 @@ Result<void> Runner::wait_until_back(const ResetController& step, const Controll
   for (;; std::this_thread::sleep_for(reconnect_poll_interval)) {
     std::string state = value_in(*root_, directory_of(step) + "/state");
     if (state.starts_with("deleting") || !is_same_directory(*root_, directory_of(step), step.inode)) {
-      return failure(step.name, "the reconnect was refused, so the kernel has deleted this controller; see its log");
+      return failure(
+          step.name,
+          "the reconnect was refused, so the kernel has deleted this controller. Its log says why. Mend that "
+          "and connect the path again first, or the next reset will lose another");
     }
     if (state == "live") {
       const Snapshot snapshot = read_snapshot(*root_);

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # For scenarios that run `nvmebalance remedy` and printed commands under a load that must not notice.
-wq_unbound=/sys/module/nvme_tcp/parameters/wq_unbound
+export wq_unbound=/sys/module/nvme_tcp/parameters/wq_unbound
 
 verify_a_file() { # SERIAL CPU: fio writes and verifies a file on a new ext4 there. Sets $verifier.
   local disk before
