@@ -3,16 +3,21 @@ nvmebalance_library(plan
     advice/cpus.cpp
     advice/fabric.cpp
     advice/pcie.cpp
+    advice/queues.cpp
+    advice/ranking.cpp
+    advice/reset_risk.cpp
     advice/submitters.cpp
     advice/tcp.cpp
     advice/units.cpp
     advice/use.cpp
+    advice/where_to_run.cpp
     bans.cpp
     completions.cpp
     context.cpp
     data_locality.cpp
     desired_state.cpp
     domains.cpp
+    explain.cpp
     feedback.cpp
     finisher.cpp
     headroom.cpp
@@ -31,6 +36,7 @@ nvmebalance_library(plan
     shift.cpp
     solver.cpp
     summary.cpp
+    tcp/binding.cpp
     tcp/finisher.cpp
     tcp/network.cpp
     tcp/nic_use.cpp

@@ -44,7 +44,9 @@ Scene loaded_from_the_first_l3(const FakeHost& host) {
 }
 
 std::string gain_of(const Scene& scene) {
-  return module_gain(scene.snapshot, scene.activity, scene.policy, scene.history, scene.plan()).value_or(Advice{}).text;
+  return module_gain(scene.snapshot, scene.activity, scene.policy, scene.history, scene.plan())
+      .value_or(Advice{})
+      .in_full();
 }
 
 TEST(WithTheModule, AManagedVectorFollowsItsLoadAndStaysThroughAPause) {
@@ -200,7 +202,7 @@ TEST(WithoutTheModule, ThePlanSaysWhatItWouldGain) {
   for (const FakeHost& host : {one_managed_queue(), with_tcp(FakeWorkqueue::AlwaysBound)}) {
     Scene scene{host};
     scene.load("nvme0", "5");
-    EXPECT_THAT(gain_of(scene), testing::ContainsRegex("locality of nvme0 would be 100%, not 0%.*nvmebalance-dkms"));
+    EXPECT_THAT(gain_of(scene), testing::ContainsRegex("nvmebalance-dkms.*locality of nvme0 would be 100%, not 0%"));
   }
   EXPECT_THAT(gain_of(saturated(piled_drives())), HasSubstr("saturated CPUs would be relieved"));
   EXPECT_THAT(gain_of(loaded_from_the_first_l3(wide_queues())), HasSubstr("cache locality of nvme0 would be 100%"));
