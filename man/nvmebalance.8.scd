@@ -208,7 +208,10 @@ The table is for people and its wording may change. Scripts should use *--json*.
 	TCP: the nvme_tcp worker.
 
 *receive*
-	TCP: the NIC's receive path. The lower of this and *worker* is the controller's locality.
+	TCP: the NIC's receive path.
+
+*arrival*
+	TCP: the NIC's interrupt and its NAPI poll, before RPS or RFS. Only BPF measures it. The lowest of *worker*, *receive* and a measured *arrival* is the controller's locality.
 
 ## Sources of a node
 
@@ -272,6 +275,12 @@ The first that answers is used. Its confidence is _certain_, _likely_, _guess_ o
 
 *nic-irq-affinity*
 	The CPU of a NIC's vector.
+
+*ntuple-rule*
+	The receive queue of a NIC's rule for one connection, which is named by its source and destination.
+
+*rss-slot*
+	A NIC's RSS table: _default_, or an even layout with the slots that differ from it, as in _blocks8,17=3_.
 
 *rps*, *xps*
 	A NIC queue's _rps_cpus_ or _xps_cpus_.
@@ -376,6 +385,12 @@ For a queue that stays:
 
 *worker-on-barred-cpu*
 	A TCP worker runs on a CPU that is not allowed, and cannot be kept off it.
+
+*arrival-remote*
+	A TCP controller's replies interrupt another node than their worker's, and no rule or RSS slot can move them.
+
+*arfs*
+	Our RFS switches on aRFS too, for all flows of the NIC, because its _ntuple_ feature is on.
 
 *receive-on-barred-cpu*
 	The NIC's receive path for a TCP controller runs on an isolated or excluded CPU, and we do not move it.

@@ -44,6 +44,7 @@ JournalState journal_for_capture(const JournalState& journal, const Snapshot& re
                                  Pseudonyms& pseudonyms) {
   const auto renamed = [&](const SettingId& id) {
     SettingId copy{id.kind, pseudonyms.within(id.device), pseudonyms.within(id.item)};
+    if (id.kind == SettingKind::NtupleRule) copy.item = pseudonyms.flow(id.item);
     if (id.device.find(',') == std::string::npos) return copy;
     const Controller* owner = real.controller_of(id);
     const auto twin = owner == nullptr ? captured.controllers.end()

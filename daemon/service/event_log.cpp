@@ -28,8 +28,10 @@ void EventLog::tell(const Outcome& outcome) {
   } else if (outcome.status == Refused) {
     const std::string& device = change.controller.empty() ? change.setting.device : change.controller;
     once(fmt::format("refused {} {}", name_of(change.setting.kind), change.setting.device), spdlog::level::info,
-         fmt::format("{}: the kernel manages its {}, so what it refuses is not tried again", device,
-                     name_of(change.setting.kind)),
+         kind_of(change.setting.kind).lever == Lever::Ethtool
+             ? describe(outcome)
+             : fmt::format("{}: the kernel manages its {}, so what it refuses is not tried again", device,
+                           name_of(change.setting.kind)),
          {fields.controller, fields.path, std::string{name_of(Reason::KernelManaged)}});
   } else if (outcome.status == NoFreeVector) {
     once("full " + change.to, spdlog::level::warn, describe(outcome), fields);

@@ -25,6 +25,9 @@ constexpr Duration deadline_after_stuck_write{50};
 // How long the kernel gets to act on a value. It needs one interrupt, so an idle queue never does.
 constexpr Duration effect_deadline{1000};
 
+// A driver restarts a queue some time after the write. This lets one be back before the next one stops.
+constexpr Duration queue_restart_time{50};
+
 bool hands_back(const Change& change) { return change.reason == Reason::HandBack; }
 
 // A new set names online CPUs only. An original goes back as it was, if the kernel will still have it.
@@ -106,7 +109,7 @@ std::set<SettingId> Writer::blocked() const {
 }
 
 Target Writer::target_of(const SettingId& id, const Snapshot& snapshot) const {
-  return {*root_, *system_, id.kind, snapshot.settings.at(id)};
+  return {*root_, *system_, id.kind, snapshot.settings.at(id), id.item};
 }
 
 // Given its wide original, the kernel would leave the work where we put it. So each hand-back first narrows the
@@ -275,7 +278,11 @@ void Writer::start(const Snapshot& snapshot, Job& job) {
   if (!is_live_now(*root_, snapshot.controller_of(id))) {
     return record_failure(job, {Status::Busy, {driver.name(target.setting), "its controller is not live"}});
   }
-  if (!kind_of(id.kind).may_block) return record(job, driver.change(target, *job.request));
+  if (!kind_of(id.kind).may_block) {
+    record(job, driver.change(target, *job.request));
+    if (target.setting.restarts_queue) std::this_thread::sleep_for(queue_restart_time);
+    return;
+  }
   auto pending = PendingWrite::start(id, target, *job.request);
   if (!pending) return record_failure(job, {Status::Busy, pending.error()});
   job.pending = std::move(*pending);

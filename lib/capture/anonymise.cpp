@@ -9,6 +9,7 @@
 #include "discover/block/device_names.hpp"
 #include "discover/device_files.hpp"
 #include "discover/net/read_routes.hpp"
+#include "discover/net/steering_state.hpp"
 #include "discover/nvme/probe_store.hpp"
 
 namespace nvmebalance {
@@ -81,6 +82,12 @@ std::string connection_line(std::string_view line, Pseudonyms& pseudonyms) {
   return fmt::format("socket {} {} {}", words[1], pseudonyms.host_address(words[2]), words[3]);
 }
 
+std::string anonymous_steering(std::string_view text, Pseudonyms& pseudonyms) {
+  auto state = reading::SteeringState::parse(text).value_or(reading::SteeringState{});
+  for (reading::NtupleRule& rule : state.rules) rule.flow = pseudonyms.flow(rule.flow);
+  return state.text();
+}
+
 std::string probe_line(std::string_view line, Pseudonyms& pseudonyms) {
   constexpr std::string_view key = "serial ";
   return line.starts_with(key) ? std::string{key} + pseudonyms.serial(line.substr(key.size())) : std::string{line};
@@ -133,6 +140,7 @@ std::string anonymous_content(std::string_view path, const std::string& content,
   if (path == reading::answers_path) {
     return pseudonyms.within(edit_lines(value, [&](auto line) { return connection_line(line, pseudonyms); }));
   }
+  if (path.starts_with(reading::steering_path(""))) return anonymous_steering(value, pseudonyms);
   if (path.starts_with(probe_directory)) {
     return edit_lines(value, [&](auto line) { return probe_line(line, pseudonyms); });
   }
@@ -166,6 +174,9 @@ Activity anonymise(Activity activity, Pseudonyms& pseudonyms) {
   rename(activity.nic_bytes);
   for (auto& [name, controller] : activity.controllers) {
     rename(controller.kernel_submitters);
+    for (auto& [id, queue] : controller.queues) {
+      if (queue.flow) queue.flow->port = pseudonyms.within(queue.flow->port);
+    }
     for (auto& [unit, seen] : std::exchange(controller.units, {})) controller.units[pseudonyms.unit(unit)] = seen;
   }
   return activity;

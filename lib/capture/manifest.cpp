@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <nlohmann/json.hpp>
+#include <utility>
 
 #include "base/text.hpp"
 #include "capture/limits.hpp"
@@ -54,8 +55,14 @@ Json encode(const std::map<Key, Value>& map) {
 }
 
 Json encode(const QueueActivity& queue) {
-  return {
+  Json object{
       {"submitted", encode(queue.submitted)}, {"handled", encode(queue.handled)}, {"received", encode(queue.received)}};
+  if (!queue.arrived.empty()) object["arrived"] = encode(queue.arrived);
+  if (const auto& flow = queue.flow) {
+    object["flow"] = {{"port", flow->port}, {"local_port", flow->local_port}, {"receive_queue", flow->receive_queue}};
+    if (flow->hash) object["flow"]["hash"] = *flow->hash;
+  }
+  return object;
 }
 
 Json encode(const UnitActivity& unit) { return {{"submitted", encode(unit.submitted)}, {"cpus", unit.cpus.list()}}; }
@@ -102,6 +109,13 @@ class ActivityDecoder {
     if (check(value >= 0 && value <= highest_rate, "a rate")) rate = value;
   }
 
+  void decode(const Json& json, std::uint32_t& value) {
+    const bool fits = json.is_number_unsigned() && std::in_range<std::uint32_t>(json.get<std::uint64_t>());
+    if (check(fits, "a 32-bit number")) value = json.get<std::uint32_t>();
+  }
+
+  void decode(const Json& json, std::optional<std::uint32_t>& value) { decode(json, value.emplace()); }
+
   void decode(const Json& json, std::string& text) {
     if (check(json.is_string(), "a string")) text = json.get<std::string>();
   }
@@ -147,10 +161,20 @@ class ActivityDecoder {
     member(json, "cpus", unit.cpus);
   }
 
+  void decode(const Json& json, std::optional<TcpFlow>& seen) {
+    TcpFlow& flow = seen.emplace();
+    member(json, "port", flow.port);
+    member(json, "local_port", flow.local_port);
+    member(json, "receive_queue", flow.receive_queue);
+    member(json, "hash", flow.hash);
+  }
+
   void decode(const Json& json, QueueActivity& queue) {
     member(json, "submitted", queue.submitted);
     member(json, "handled", queue.handled);
     member(json, "received", queue.received);
+    member(json, "arrived", queue.arrived);
+    member(json, "flow", queue.flow);
   }
 
   void decode(const Json& json, ControllerActivity& controller) {

@@ -59,6 +59,14 @@ std::string Pseudonyms::host_address(std::string_view original) {
   return fmt::format("host-{}", number_in(addresses_, std::string{original}));
 }
 
+std::string Pseudonyms::flow(std::string_view original) {
+  const auto words = split(original);
+  if (words.size() != 4) return {};
+  const auto address = [&](std::string_view word) { return word == "*" ? std::string{word} : host_address(word); };
+  const std::string source = address(words[0]);
+  return fmt::format("{} {} {} {}", source, words[1], address(words[2]), words[3]);
+}
+
 std::string Pseudonyms::volume(std::string_view original) {
   return fmt::format("volume{}", number_in(volumes_, std::string{original}));
 }

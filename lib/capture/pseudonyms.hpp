@@ -15,6 +15,8 @@ class Pseudonyms {
   [[nodiscard]] std::string uuid(std::string_view original);
   // An IP address keeps its family and scope. A loopback address stays as it is.
   [[nodiscard]] std::string host_address(std::string_view original);
+  // "192.0.2.10 4420 192.0.2.1 40312", where "*" may stand for any word.
+  [[nodiscard]] std::string flow(std::string_view original);
   [[nodiscard]] std::string volume(std::string_view original);
   // The root directory stays as it is.
   [[nodiscard]] std::string mount_point(std::string_view original);

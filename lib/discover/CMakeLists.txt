@@ -14,10 +14,14 @@ nvmebalance_library(discover
     irq/irqbalance.cpp
     irq/vector_reader.cpp
     kernel.cpp
+    net/ethtool.cpp
     net/netlink.cpp
+    net/nic_drivers.cpp
     net/read_nic.cpp
     net/read_routes.cpp
     net/read_sockets.cpp
+    net/read_steering.cpp
+    net/steering_state.cpp
     nvme/find_controllers.cpp
     nvme/probe_store.cpp
     nvme/queue_grant.cpp

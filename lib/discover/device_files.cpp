@@ -49,6 +49,15 @@ std::optional<std::string> DeviceFiles::text_with_deadline(const std::string& pa
   return timeout_ ? std::nullopt : unless_absent(std::move(content).map(without_padding));
 }
 
+std::optional<std::string> DeviceFiles::call_with_deadline(const std::string& key, Root::Call function,
+                                                           const std::string& argument) {
+  auto answer = timeout_ ? tl::unexpected(*timeout_) : root_.call_with_deadline(key, function, argument);
+  if (answer) return std::move(*answer);
+  if (answer.error().code == std::errc::timed_out) timeout_ = answer.error();
+  warn(answer.error().where, answer.error().cause);
+  return std::nullopt;
+}
+
 bool DeviceFiles::has_gone(const std::string& path) {
   const auto status = root_.status(path);
   return !unless_absent(status) && means_absent(status.error());

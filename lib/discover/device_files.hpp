@@ -22,6 +22,9 @@ class DeviceFiles {
   [[nodiscard]] std::optional<std::string> text(const std::string& path);
   // For a file whose reader may block. After one timeout, the device is not waited for again.
   [[nodiscard]] std::optional<std::string> text_with_deadline(const std::string& path);
+  // The same for a question to the kernel, as Root::call_with_deadline. Without an answer the device is partly read.
+  [[nodiscard]] std::optional<std::string> call_with_deadline(const std::string& key, Root::Call function,
+                                                              const std::string& argument);
   // Unlike Root::exists, this tells a path that is not there from one that cannot be looked up.
   [[nodiscard]] bool has_gone(const std::string& path);
   // For files that only root may read: a failure is no fault.
@@ -50,6 +53,8 @@ class DeviceFiles {
   // A setting in sysfs, whose file is made anew with its device.
   [[nodiscard]] std::optional<SettingId> add_file(const SettingId& id, const std::string& path);
   [[nodiscard]] const Settings& settings() const { return settings_; }
+  [[nodiscard]] Setting& setting(const SettingId& id) { return settings_.at(id); }
+  [[nodiscard]] bool is_held(const SettingId& id) const { return options_.held.contains(id); }
 
   void warn(std::string_view path, std::string_view cause);
   // Replaces an earlier warning.

@@ -7,6 +7,7 @@
 #include "discover/irq/irqbalance.hpp"
 #include "discover/net/read_nic.hpp"
 #include "discover/net/read_routes.hpp"
+#include "discover/net/read_steering.hpp"
 #include "discover/nvme/find_controllers.hpp"
 #include "discover/nvme/probe_store.hpp"
 #include "discover/nvme/read_controller.hpp"
@@ -71,6 +72,7 @@ void add_nics(DeviceFiles& host, const ReadOptions& options, Scan& scan, Snapsho
   for (const std::string& name : names) {
     DeviceFiles files{host.root(), options};
     Nic nic = read_nic(files, scan, name);
+    read_steering(files, snapshot.controllers, nic);
     if (files.has_gone("/sys/class/net/" + name)) {
       if (followed.contains(name)) snapshot.partly_read.insert(Owner::Nic);  // it may have been renamed just now
       continue;

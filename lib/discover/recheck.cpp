@@ -9,6 +9,7 @@
 #include "discover/block/read_volumes.hpp"
 #include "discover/irq/irqbalance.hpp"
 #include "discover/net/read_routes.hpp"
+#include "discover/net/read_steering.hpp"
 #include "discover/nvme/probe_store.hpp"
 
 namespace nvmebalance {
@@ -85,6 +86,7 @@ Recheck::Recheck(const Snapshot& snapshot, std::string outline, const JournalSta
 
   expect_devices(snapshot);
   expect_paths(snapshot);
+  expect_steering(snapshot, journal);
   for (const auto& [id, setting] : snapshot.settings) {
     // The module has a file for every queue, and only a change to one that we hold calls for anything.
     if (kind_of(id.kind).lever == Lever::Module && !journal.held.contains(id)) continue;
@@ -107,6 +109,16 @@ void Recheck::expect_devices(const Snapshot& snapshot) {
   }
   for (const auto& [name, nic] : snapshot.nics) {
     if (!nic.state.empty()) settings_.push_back({{}, fmt::format("/sys/class/net/{}/operstate", name), nic.state});
+  }
+}
+
+// Only where we hold a rule or the table. Any other NIC is read again before its first write.
+void Recheck::expect_steering(const Snapshot& snapshot, const JournalState& journal) {
+  for (const auto& [id, entry] : journal.held) {
+    const auto nic = kind_of(id.kind).lever == Lever::Ethtool ? snapshot.nics.find(id.device) : snapshot.nics.end();
+    if (nic != snapshot.nics.end() && !snapshot.in_other_network_namespace) {
+      steering_.try_emplace(id.device, nic->second.steering.answer);
+    }
   }
 }
 
@@ -140,12 +152,16 @@ bool Recheck::still_holds(const Root& root) const {
     return text && value_from_file(*file.kind, *text, file.path);
   };
   const auto keeps_its_state = [&](const auto& path) { return reading::is_optimized(root, path.first) == path.second; };
+  const auto steers_as_before = [&](const auto& nic) {
+    return trim(root.call_with_deadline(nic.first, reading::ask_steering, nic.first).value_or("")) == nic.second;
+  };
   Snapshot fresh;
   read_irqbalance(root, irqbalance_pid_, fresh);
   return irqbalance_summary(fresh) == irqbalance_ && read_outline(root) == outline_ &&
          std::ranges::all_of(settings_, file_holds) && blocking_files_hold(root) &&
          std::ranges::all_of(threads_, stays) && std::ranges::none_of(unread_, is_readable) &&
-         reading::routes_hold(root, routes_) && std::ranges::all_of(optimized_, keeps_its_state);
+         reading::routes_hold(root, routes_) && std::ranges::all_of(optimized_, keeps_its_state) &&
+         std::ranges::all_of(steering_, steers_as_before);
 }
 
 // All in one call, since each call is a round trip to another process.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <set>
 #include <string>
 #include <vector>
@@ -32,6 +33,7 @@ class Recheck {
   };
 
   void expect_devices(const Snapshot& snapshot);
+  void expect_steering(const Snapshot& snapshot, const JournalState& journal);
   void expect_paths(const Snapshot& snapshot);
   [[nodiscard]] bool blocking_files_hold(const Root& root) const;
 
@@ -41,6 +43,7 @@ class Recheck {
   std::vector<Expected> settings_, blocking_, threads_, moving_, unread_;
   std::vector<Connection> routes_;                       // one connection for each
   std::vector<std::pair<std::string, bool>> optimized_;  // Disk::is_optimized by its path, where there are several
+  std::map<std::string, std::string> steering_;          // NicSteering::answer by interface
 };
 
 }  // namespace nvmebalance

@@ -64,6 +64,10 @@ void BurstMemory::Load::add_burst(const ControllerActivity& seen, double sample_
   const double share = weigh(seconds, sample_seconds);
   blend(typical.submitted, seen.submitted, share);
   blend(typical.queues, seen.queues, share);
+  for (auto& [id, queue] : typical.queues) {
+    const auto found = seen.queues.find(id);
+    if (found != seen.queues.end() && found->second.flow) queue.flow = found->second.flow;
+  }
   if (seen.units.empty()) return;
   blend(typical.units, seen.units, weigh(seconds_with_units, sample_seconds));
   for (auto& [name, unit] : typical.units) {

@@ -34,8 +34,9 @@ void drop_entries_in_place(Engine& engine) {
   JournalState journal = engine.machine().journal();
   const auto dropped = std::erase_if(journal.held, [](const auto& held) {
     const auto& [id, entry] = held;
-    return entry.written == entry.original && !entry.intended && entry.effective.empty() &&
-           kind_of(id.kind).undo != Undo::Never;
+    const Undo undo = kind_of(id.kind).undo;
+    return entry.written == entry.original && !entry.intended && entry.effective.empty() && undo != Undo::Never &&
+           undo != Undo::Reset;
   });
   if (dropped > 0) engine.store(std::move(journal));
 }

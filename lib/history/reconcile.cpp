@@ -64,6 +64,9 @@ class Reconciler {
     const Driver::Cause cause = driver_of(id.kind).cause_of_change(id, entry, snapshot_, disturbances_);
     if (cause == Driver::Cause::Reset) return Reset;
     if (cause == Driver::Cause::Kernel) return Displaced;
+    if (setting.driver_value && (setting.value == *setting.driver_value || setting.value == entry.original)) {
+      return Displaced;
+    }
     if (kind.on_hotplug == OnHotplug::DriverRewrites && !disturbances_.hotplugged.empty()) return Displaced;
     // irqbalance may have struck between the last reading and a ban that is in force by now.
     return entry.exposed || exposure_.is_exposed(id) ? Overruled : Tuned;
@@ -77,6 +80,21 @@ class Reconciler {
   const Disturbances& disturbances_;
   Exposure exposure_;
 };
+
+// Some drivers make their vectors anew in a rebuild, and give each the mask that it last had. That mask is still ours.
+void follow_rebuilt_vectors(JournalState& journal, const Snapshot& snapshot) {
+  for (auto& [id, entry] : journal.held) {
+    if (id.kind != SettingKind::NicIrqAffinity || entry.incarnation == 0) continue;
+    const auto setting = snapshot.settings.find(id);
+    if (setting == snapshot.settings.end() || setting->second.incarnation == 0) continue;
+    const auto known = journal.interfaces.find(id.device);
+    const auto nic = snapshot.nics.find(id.device);
+    const bool is_same_nic =
+        known != journal.interfaces.end() && nic != snapshot.nics.end() && known->second == nic->second.incarnation;
+    const bool has_our_mask = setting->second.value == entry.written || setting->second.value == entry.intended;
+    if (is_same_nic && has_our_mask) entry.incarnation = setting->second.incarnation;
+  }
+}
 
 void reconcile_shared_lists(JournalState& journal, const Snapshot& snapshot) {
   for (auto held = journal.held.begin(); held != journal.held.end();) {
@@ -119,6 +137,7 @@ bool is_relied_on_by_others(const SettingId& id, const Snapshot& snapshot, const
 
 Reconciliation reconcile(JournalState journal, const Snapshot& snapshot, const Disturbances& disturbances) {
   follow_renames(journal, snapshot);
+  follow_rebuilt_vectors(journal, snapshot);
   // The lists come first, since they say which settings are exposed.
   reconcile_shared_lists(journal, snapshot);
 

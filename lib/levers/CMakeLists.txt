@@ -1,6 +1,7 @@
 nvmebalance_library(levers
   SOURCES
     driver.cpp
+    ethtool.cpp
     file.cpp
     interrupt.cpp
     irq.cpp

@@ -5,6 +5,7 @@
 #include <cerrno>
 
 #include "base/text.hpp"
+#include "levers/ethtool.hpp"
 #include "levers/file.hpp"
 #include "levers/irq.hpp"
 #include "levers/irqbalance.hpp"
@@ -19,11 +20,13 @@ const Driver& driver_of(SettingKind kind) {
   static const ThreadDriver thread;
   static const IrqbalanceDriver irqbalance;
   static const ModuleDriver module_file;
+  static const EthtoolDriver ethtool;
   switch (kind_of(kind).lever) {
     case Lever::Irq: return irq;
     case Lever::Thread: return thread;
     case Lever::Irqbalance: return irqbalance;
     case Lever::Module: return module_file;
+    case Lever::Ethtool: return ethtool;
     case Lever::File: break;
   }
   return file;

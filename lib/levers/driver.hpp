@@ -31,6 +31,7 @@ struct Target {
   SystemCalls& system;
   SettingKind kind;
   const Setting& setting;
+  std::string_view item{};  // of its SettingId
 };
 
 struct WriteRequest {

@@ -49,9 +49,10 @@ bool IrqDriver::may_return(const SettingId& id, std::uint64_t /*incarnation*/, c
   if (kind_of(id.kind).owner == Owner::Controller) return queue_named_by(id, snapshot) != nullptr;
   const auto nic = snapshot.nics.find(id.device);
   if (nic == snapshot.nics.end()) return false;
-  // A NIC that is down has no handlers, but its driver may keep the IRQs, and with them our masks.
+  // A NIC that is down or being rebuilt has no handlers for its queues, but its driver may keep our masks.
   const auto& vectors = nic->second.vectors;
-  return vectors.empty() || std::ranges::any_of(vectors, [](const NicVector& entry) { return !entry.vector.affinity; });
+  return std::ranges::none_of(vectors, &NicVector::serves_a_queue) ||
+         std::ranges::any_of(vectors, [](const NicVector& entry) { return !entry.vector.affinity; });
 }
 
 Driver::Cause IrqDriver::cause_of_change(const SettingId& id, const JournalEntry& entry, const Snapshot& snapshot,

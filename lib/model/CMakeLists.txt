@@ -6,6 +6,7 @@ nvmebalance_library(model
     kind.cpp
     processors.cpp
     reason.cpp
+    rss_table.cpp
     setting.cpp
     volume.cpp
   PUBLIC nb_base)

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -31,10 +33,22 @@ enum class ObserverChoice { Auto, Bpf, Counters, Off };
 // How much an observer is to see. The less, the less each request pays for it.
 enum class Attention { None, Submitters, All };
 
+// The replies of one NVMe-TCP queue, as the NIC delivers them.
+struct TcpFlow {
+  std::string port;  // the NIC, a key of Snapshot::nics
+  unsigned local_port = 0;
+  unsigned receive_queue = 0;
+  std::optional<std::uint32_t> hash;  // the hardware's
+
+  bool operator==(const TcpFlow&) const = default;
+};
+
 struct QueueActivity {
-  CpuRates submitted;  // by the CPU that made each request
-  CpuRates handled;    // by the CPU that took each completion: the interrupt handler's, or the TCP worker's
-  CpuRates received;   // TCP: by the CPU that ran the receive path of the queue's socket
+  CpuRates submitted;           // by the CPU that made each request
+  CpuRates handled;             // by the CPU that took each completion: the interrupt handler's, or the TCP worker's
+  CpuRates received;            // TCP: by the CPU that ran the receive path of the queue's socket
+  CpuRates arrived;             // TCP: by the CPU that took its packets from the NIC, before RPS or RFS
+  std::optional<TcpFlow> flow;  // none if it was not seen, or if it is spread over the ports of a bond
 };
 
 // Finished requests, by the disks' own statistics.

@@ -57,6 +57,12 @@ Kind kind_of(SettingKind kind) {
     case WorkerCpu:
       return {.name = "worker-cpu", .lever = Lever::Module, .spelling = Spelling::Number, .owner = Owner::Controller,
               .phase = 6, .may_block = true, .cpus = CpuRule::ExactlyOne};
+    case NtupleRule:
+      return {.name = "ntuple-rule", .lever = Lever::Ethtool, .spelling = Spelling::NumberOrNone, .owner = Owner::Nic,
+              .phase = 8, .may_block = true, .needs = NicIrqAffinity};
+    case RssSlot:
+      return {.name = "rss-slot", .lever = Lever::Ethtool, .spelling = Spelling::RssTable, .owner = Owner::Nic,
+              .phase = 8, .may_block = true, .undo = Undo::Reset, .needs = NicIrqAffinity};
   }
   // clang-format on
   return {};

@@ -23,19 +23,22 @@ enum class SettingKind {
   Xps,              // the interface, "tx-<n>"
   ManagedIrqCpu,    // the controller's PCI address, "q<qid>": the CPU of its mask on which a managed vector fires
   WorkerCpu,        // the controller's key, "q<qid>": the CPU of a bound nvme_tcp worker
+  NtupleRule,       // the interface, a flow_name: the receive queue of the rule for that flow; empty without a rule
+  RssSlot,          // the interface, "": the slots of its RSS table, which is written as a whole
 };
 
 // A way to change the machine. Each has a driver in lib/levers.
-enum class Lever { File, Irq, Thread, Irqbalance, Module };
+enum class Lever { File, Irq, Thread, Irqbalance, Module, Ethtool };
 
 // How the kernel spells a value.
-enum class Spelling { IrqList, CpuList, CpuMask, Number, Word, CpuOrUnbound };
+enum class Spelling { IrqList, CpuList, CpuMask, Number, Word, CpuOrUnbound, NumberOrNone, RssTable };
 
 // What SettingId::device names.
 enum class Owner { Controller, Nic, Host };
 
 enum class Undo {
   Restore,     // write the original again
+  Reset,       // the same, even if it reads as the original: the kernel remembers that it was set
   SharedList,  // take our members out of a list that others add to as well
   Never,       // the original can be written again, but the kernel does not take the choice back
 };

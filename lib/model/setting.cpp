@@ -5,6 +5,7 @@
 
 #include "base/text.hpp"
 #include "model/irq_list.hpp"
+#include "model/rss_table.hpp"
 
 namespace nvmebalance {
 namespace {
@@ -52,6 +53,10 @@ Result<std::string> value_from_file(SettingKind kind, std::string_view text, std
     case Spelling::Number: return canonical_number(text);
     case Spelling::Word: return first_word(text);
     case Spelling::CpuOrUnbound: return text == "-1" || text == "unbound" ? "unbound" : canonical_number(text);
+    case Spelling::NumberOrNone: return text.empty() ? std::string{} : canonical_number(text);
+    case Spelling::RssTable:
+      if (RssTable::is_value(text)) return std::string{text};
+      return failure("", quote(text) + " is not an RSS table");
     case Spelling::IrqList: break;
   }
   if (const auto irqs = parse_irq_list(text)) return irq_list(*irqs);

@@ -38,8 +38,12 @@ struct Setting {
   std::uint64_t incarnation = 0;
 
   std::optional<IrqId> irq;   // vectors and IRQ threads
-  std::string owner;          // with `irq`: the handler that must still own it when we write, "nvme0q1"
+  std::string owner;          // with `irq`: the handler that must still own it when we write, "nvme0q1"; or a NIC
   std::optional<int> thread;  // IRQ threads
+
+  // Set if the device's driver writes a value of its own whenever it reopens the device: that value, or else empty.
+  std::optional<std::string> driver_value;
+  bool restarts_queue = false;  // a write stops the device's queue for a moment
 
   std::set<SettingId> dependents;  // those that are switched on and rely on this value, whoever set them
 

@@ -11,6 +11,7 @@
 
 #include "model/pci.hpp"
 #include "model/processors.hpp"
+#include "model/rss_table.hpp"
 #include "model/setting.hpp"
 #include "model/volume.hpp"
 
@@ -66,6 +67,12 @@ struct Connection {
   std::vector<std::string> ports;          // the NICs below it, keys of Snapshot::nics
   std::vector<Socket> sockets;             // those to its target's address and port, which controllers may share
   std::optional<unsigned> queues_granted;  // the target's cap on I/O queues, if `probe` has asked for it
+  std::string target;                      // address and port in one spelling, "2001:db8::1 4420"; empty if unknown
+
+  // Names a socket's replies by their source and destination: "192.0.2.10 4420 192.0.2.1 40312".
+  [[nodiscard]] std::string flow_name(const Socket& socket) const {
+    return target + ' ' + socket.local_address + ' ' + std::to_string(socket.local_port);
+  }
 };
 
 // What finishes a controller's requests, and so what there is to place.
@@ -109,10 +116,23 @@ struct NicVector {
   Vector vector;
   // The queues that it serves, if they exist. A vector with neither is for control or is left over.
   std::optional<unsigned> receive_queue, transmit_queue;
+
+  [[nodiscard]] bool serves_a_queue() const { return receive_queue || transmit_queue; }
 };
 
 struct ReceiveQueue {
   std::optional<SettingId> rps, rfs_flows;
+};
+
+// The ways to choose a flow's receive queue.
+struct NicSteering {
+  RssTable table;                         // empty if the NIC has none
+  std::optional<SettingId> slots;         // that table, if it can be written without closing the NIC
+  std::set<SettingId> rules;              // one for each NVMe-TCP socket that the NIC would take a rule for
+  std::size_t free_rules = 0;             // how many more it has room for
+  std::set<std::string> under_wide_rule;  // the flows that somebody's rule matches, along with others
+  bool has_arfs = false;                  // with RFS on, the NIC itself would follow every flow
+  std::string answer;                     // what ethtool said, to tell when it changes; empty if it did not answer
 };
 
 // An interface with none below it.
@@ -127,6 +147,10 @@ struct Nic {
   std::vector<NicVector> vectors;
   std::vector<ReceiveQueue> receive_queues;
   std::map<unsigned, SettingId> xps;  // by transmit queue
+  bool driver_sets_xps = false;       // so a map of transmit queues is no sign of anybody's tuning
+  bool only_gro = false;              // its driver is known to hand every packet to napi_gro_receive
+  unsigned index = 0;                 // the kernel's ifindex; 0 if unknown
+  NicSteering steering;
 };
 
 // The nvme_tcp module's workqueue, which all TCP controllers share.

@@ -22,12 +22,13 @@ foreach(name probes latency)
             -c ${CMAKE_CURRENT_SOURCE_DIR}/${name}.bpf.c -o ${name}.debug.o
     COMMAND ${BPFTOOL} gen object ${name}.bpf.o ${name}.debug.o
     COMMAND ${BPFTOOL} gen skeleton ${name}.bpf.o > ${name}.skel.h
-    DEPENDS ${name}.bpf.c batching.bpf.h disk_id.bpf.h kernel_types.bpf.h tally.bpf.h latency.bpf.h
+    DEPENDS ${name}.bpf.c batching.bpf.h disk_id.bpf.h kernel_types.bpf.h packets.bpf.h tally.bpf.h latency.bpf.h
     COMMAND_EXPAND_LISTS VERBATIM)
 endforeach()
 
 nvmebalance_library(observe
   SOURCES
+    arrivals.cpp
     bpf_probes.cpp
     busy_disks.cpp
     cpu_load.cpp

@@ -28,11 +28,14 @@ struct ProgramInfo {
 };
 
 // In the order of BpfProbes::Program.
-constexpr std::array<ProgramInfo, 5> program_infos{{{"nb_submitted", "submitters"},
+constexpr std::array<ProgramInfo, 8> program_infos{{{"nb_submitted", "submitters"},
                                                     {"nb_thread", "submitting threads"},
                                                     {"nb_interrupted", "interrupts"},
                                                     {"nb_read", "TCP workers"},
-                                                    {"nb_received", "receive paths"}}};
+                                                    {"nb_received", "receive paths"},
+                                                    {"nb_arrived", "arrivals"},
+                                                    {"nb_arrived_bare", "arrivals without GRO"},
+                                                    {"nb_arrived_paged", "arrivals in pages"}}};
 
 bpf_program* program_in(const probes_bpf& skeleton, std::size_t program) {
   return bpf_object__find_program_by_name(skeleton.obj, program_infos.at(program).name);
@@ -72,8 +75,8 @@ Result<BpfProbes::Skeleton> BpfProbes::load_programs(const Root& root, std::bits
   // Emptying a map visits every bucket, so a small host gets small maps.
   const auto room =
       static_cast<__u32>(tallies_for_each_cpu * std::max(libbpf_num_possible_cpus(), fewest_cpus_to_allow_for));
-  for (bpf_map* map :
-       {skeleton->maps.nb_queues, skeleton->maps.nb_threads, skeleton->maps.nb_interrupts, skeleton->maps.nb_sockets}) {
+  for (bpf_map* map : {skeleton->maps.nb_queues, skeleton->maps.nb_threads, skeleton->maps.nb_interrupts,
+                       skeleton->maps.nb_sockets, skeleton->maps.nb_flows, skeleton->maps.nb_arrivals}) {
     bpf_map__set_max_entries(map, std::min(bpf_map__max_entries(map), room));
   }
   if (const int result = probes_bpf__load(skeleton.get()); result < 0) {
@@ -126,6 +129,10 @@ void BpfProbes::attach_for(Attention attention) {
   set_attached(Interrupted, attention == Attention::All);
   set_attached(Read, attention == Attention::All && has_sockets_);
   set_attached(Received, attention == Attention::All && has_sockets_);
+  const bool watches_nics = attention == Attention::All && has_sockets_ && !ports_.empty();
+  set_attached(Arrived, watches_nics);
+  set_attached(ArrivedBare, watches_nics && !has_only_gro_);
+  set_attached(ArrivedPaged, watches_nics && !has_only_gro_);
 }
 
 void BpfProbes::count_for(Attention attention) {
@@ -141,6 +148,8 @@ void BpfProbes::count_for(Attention attention) {
 
 Result<void> BpfProbes::watch(const Snapshot& snapshot, Attention attention) {
   owners_ = disk_owners(snapshot);
+  ports_ = port_names(snapshot);
+  has_only_gro_ = std::ranges::all_of(ports_, [&](const auto& port) { return snapshot.nics.at(port.second).only_gro; });
   vectors_ = attention == Attention::All ? queue_vectors(snapshot) : QueueVectors{};
   has_controllers_ = std::ranges::any_of(snapshot.controllers, has_driver);
   has_sockets_ = std::ranges::count(snapshot.controllers, FinishedBy::TcpWorker, &Controller::finished_by) > 0;
@@ -169,8 +178,13 @@ Tallies BpfProbes::take_tallies() {
   auto& switches = *skeleton_->bss;
   if (std::atomic_ref{switches.has_tallies}.exchange(0) == 0) return {};
   // A queue's first request in each sample registers its socket anew, so the address of a freed queue cannot linger.
-  if (switches.following_sockets != 0) take_entries<__u64, followed_socket>(skeleton_->maps.nb_sockets);
-  Tallies tallies{.queues = take_entries<queue_key, tally>(skeleton_->maps.nb_queues)};
+  Tallies tallies;
+  if (switches.following_sockets != 0) {
+    take_entries<__u64, followed_socket>(skeleton_->maps.nb_sockets);
+    tallies.flows = take_entries<flow_key, queue_key>(skeleton_->maps.nb_flows);
+    tallies.arrivals = take_entries<arrival_key, tally>(skeleton_->maps.nb_arrivals);
+  }
+  tallies.queues = take_entries<queue_key, tally>(skeleton_->maps.nb_queues);
   if (attention_ == Attention::All) {
     tallies.threads = take_entries<thread_key, tally>(skeleton_->maps.nb_threads);
     tallies.interrupts = take_entries<interrupt_key, tally>(skeleton_->maps.nb_interrupts);
@@ -191,6 +205,7 @@ CgroupLoads BpfProbes::sample(Activity& activity) {
   std::erase_if(tallies.queues, is_left_over);
   std::erase_if(tallies.threads, is_left_over);
   std::erase_if(tallies.interrupts, is_left_over);
+  std::erase_if(tallies.arrivals, is_left_over);
 
   const double seconds = seconds_between(std::exchange(since_, now), now);
   for (const auto& [key, counts] : tallies.queues) {
@@ -198,13 +213,14 @@ CgroupLoads BpfProbes::sample(Activity& activity) {
     if (owner != owners_.end()) activity.controllers.try_emplace(owner->second);
   }
   add_tallies(tallies, seconds, owners_, vectors_, activity);
+  add_arrivals(tallies, seconds, owners_, ports_, activity);
   for (auto& [name, controller] : activity.controllers) controller.source = ActivitySource::Bpf;
   request_rate_ = 0;
   for (const auto& [key, counts] : tallies.queues) request_rate_ += counts.submitted / seconds;
 
-  for (const Program program : {Thread, Interrupted, Read, Received}) {
+  for (const Program program : {Thread, Interrupted, Read, Received, Arrived, ArrivedBare, ArrivedPaged}) {
     const auto& failure = attachments_.at(program).failure;
-    if (!failure || ((program == Read || program == Received) && !has_sockets_)) continue;
+    if (!failure || (program >= Read && !has_sockets_)) continue;
     activity.add_limitation(fmt::format("{} are not seen: {}", program_infos.at(program).sees, failure->message()));
   }
   return cgroup_loads(tallies, seconds, owners_);

@@ -8,6 +8,7 @@
 #include "base/handle.hpp"
 #include "base/time.hpp"
 #include "fs/root.hpp"
+#include "observe/arrivals.hpp"
 #include "observe/tallies.hpp"
 
 struct bpf_link;
@@ -35,7 +36,17 @@ class BpfProbes {
   [[nodiscard]] bool sees_interrupts() const { return attachments_[Interrupted].link != nullptr; }
 
  private:
-  enum Program : std::size_t { Submitted, Thread, Interrupted, Read, Received, ProgramCount };
+  enum Program : std::size_t {
+    Submitted,
+    Thread,
+    Interrupted,
+    Read,
+    Received,
+    Arrived,
+    ArrivedBare,
+    ArrivedPaged,
+    ProgramCount
+  };
 
   static void destroy(probes_bpf* skeleton);
   static void detach(bpf_link* link);
@@ -59,6 +70,8 @@ class BpfProbes {
   std::array<Attachment, ProgramCount> attachments_;
   DiskOwners owners_;
   QueueVectors vectors_;
+  PortNames ports_;
+  bool has_only_gro_ = false;  // every NIC is known to use napi_gro_receive, so two programs need not be attached
   bool has_controllers_ = false, has_sockets_ = false, has_isolated_cpus_ = false;
   Attention attention_ = Attention::None;
   __u32 first_sample_ = 0;  // Tallies with a lower number were left behind before the attention last changed.

@@ -8,6 +8,7 @@
 #include <stdbool.h>
 #include <bpf/bpf_helpers.h>
 #include <bpf/bpf_core_read.h>
+#include <bpf/bpf_endian.h>
 #include <bpf/bpf_tracing.h>
 // clang-format on
 
@@ -68,8 +69,20 @@ struct tcp_sock {
   __u32 copied_seq;
 };
 
+struct net_device {
+  int ifindex;
+};
+
 struct sk_buff {
+  struct net_device* dev;
+  char cb[48];
   unsigned int len;
+  unsigned int data_len;
+  __u16 queue_mapping;
+  __u32 hash;
+  __u16 protocol;
+  __u16 network_header;
+  unsigned char* head;
   unsigned char* data;
 };
 

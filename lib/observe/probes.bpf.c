@@ -3,6 +3,7 @@
 
 #include "batching.bpf.h"
 #include "kernel_types.bpf.h"
+#include "packets.bpf.h"
 #include "tally.bpf.h"
 
 // The kernel lets only programs with a GPL-compatible licence read its structures.
@@ -22,6 +23,9 @@ HASH_MAP(nb_threads, struct thread_key, struct tally, NB_MAX_THREADS);
 HASH_MAP(nb_interrupts, struct interrupt_key, struct tally, NB_MAX_INTERRUPTS);
 // The key is the address of nvme-tcp's own queue, to which both the hardware queue and its socket point.
 HASH_MAP(nb_sockets, __u64, struct followed_socket, NB_MAX_SOCKETS);
+// A packet has no socket yet when it leaves the NIC, so the sockets that we follow are also listed by their flows.
+HASH_MAP(nb_flows, struct flow_key, struct queue_key, NB_MAX_SOCKETS);
+HASH_MAP(nb_arrivals, struct arrival_key, struct tally, NB_MAX_TALLIES);
 
 // The reader shares the memory of these, so using them takes no system call.
 __u32 counting_submitters = 0, counting_all = 0, following_sockets = 0, sample_number = 0;
@@ -37,7 +41,7 @@ static __always_inline struct tally* tally_at(void* map, const void* key) {
   return bpf_map_lookup_elem(map, key);
 }
 
-enum counter { SUBMITTED = 1, THREAD, INTERRUPT, RECEIVED };
+enum counter { SUBMITTED = 1, THREAD, INTERRUPT, RECEIVED, ARRIVED };
 
 static __always_inline __u32 hash_of_disk(enum counter counter, const struct disk_id* disk) {
   __u32 hash = mix(sample_number, counter);
@@ -128,8 +132,49 @@ int BPF_PROG(nb_received, struct sock* socket, struct sk_buff* segment) {
   const struct queue_key key = on_this_cpu(known);
   __u32 events = 0;
   struct tally* tally = queue_tally(RECEIVED, &key, &events);
+  if (!tally) return 0;
+  struct flow_key flow = {};
+  if (tally->received == 0 && read_flow(BPF_CORE_READ(segment, head) + segment->network_header, &flow)) {
+    bpf_map_update_elem(&nb_flows, &flow, &key, BPF_ANY);
+  }
+  __sync_fetch_and_add(&tally->received, events);
+  return 0;
+}
+
+// The three ways in which a driver hands in a packet all come before RPS, which may move it and replace its hash.
+static __always_inline int count_arrival(const struct sk_buff* packet, const unsigned char* payload) {
+  struct arrival_key key = {};
+  if (!read_arriving_flow(packet, payload, &key.flow) || !bpf_map_lookup_elem(&nb_flows, &key.flow)) return 0;
+  key.interface = packet->dev->ifindex;
+  key.hash = packet->hash;
+  // The kernel adds one to a receive queue, and has 0 if the driver names none.
+  key.receive_queue = packet->queue_mapping ? packet->queue_mapping - 1 : 0;
+  key.cpu = bpf_get_smp_processor_id();
+  key.sample = sample_number;
+  const __u32 stream = mix(mix(mix(key.sample, ARRIVED), key.flow.source), key.flow.destination_port);
+  const __u32 events = batch_event(mix(mix(stream, key.interface), key.receive_queue));
+  struct tally* tally = events ? tally_at(&nb_arrivals, &key) : NULL;
   if (tally) __sync_fetch_and_add(&tally->received, events);
   return 0;
+}
+
+SEC("tp_btf/napi_gro_receive_entry")
+int BPF_PROG(nb_arrived, struct sk_buff* packet) {
+  return following_sockets ? count_arrival(packet, BPF_CORE_READ(packet, data)) : 0;
+}
+
+SEC("tp_btf/netif_receive_skb_entry")
+int BPF_PROG(nb_arrived_bare, struct sk_buff* packet) {
+  return following_sockets ? count_arrival(packet, BPF_CORE_READ(packet, data)) : 0;
+}
+
+// Such a packet may be all in pages. GRO then keeps the address of its headers first in the control block.
+SEC("tp_btf/napi_gro_frags_entry")
+int BPF_PROG(nb_arrived_paged, struct sk_buff* packet) {
+  if (!following_sockets || !packet) return 0;
+  const unsigned char* payload = BPF_CORE_READ(packet, data);
+  if (packet->len == packet->data_len) bpf_core_read(&payload, sizeof payload, &packet->cb);
+  return count_arrival(packet, payload);
 }
 
 // Unlike the issue of a request, this always runs in the task that wants the I/O.

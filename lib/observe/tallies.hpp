@@ -16,6 +16,8 @@ struct Tallies {
   std::vector<std::pair<queue_key, tally>> queues;
   std::vector<std::pair<thread_key, tally>> threads;
   std::vector<std::pair<interrupt_key, tally>> interrupts;
+  std::vector<std::pair<flow_key, queue_key>> flows;
+  std::vector<std::pair<arrival_key, tally>> arrivals;
 };
 
 using DiskOwners = std::map<std::string, std::string>;  // controllers' names by their disks' names

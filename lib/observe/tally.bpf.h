@@ -35,9 +35,24 @@ struct followed_socket {
   __u32 read_in_sample;  // the number of the sample in which that was
 };
 
+// A TCP connection as its incoming packets name it. An IPv6 address is folded into one word.
+struct flow_key {
+  __u32 source, destination;
+  __u16 source_port, destination_port;  // in network order
+};
+
+struct arrival_key {
+  struct flow_key flow;
+  __u32 interface;
+  __u32 hash;  // the hardware's, or 0
+  __u16 receive_queue;
+  __u16 cpu;
+  __u32 sample;
+};
+
 struct tally {
   __u32 submitted;  // requests
-  __u32 received;   // TCP segments with data
+  __u32 received;   // TCP segments with data, or packets from a NIC
   __u64 handled;    // interrupts, or the bytes that a TCP worker has read
   __u32 thread;     // the id of the last that submitted
   // This fills a queue's hash entry to two cache lines, so that no two CPUs write to the same one.

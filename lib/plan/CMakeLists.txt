@@ -30,7 +30,10 @@ nvmebalance_library(plan
     shift.cpp
     solver.cpp
     summary.cpp
+    tcp/channels.cpp
     tcp/finisher.cpp
+    tcp/flow_steering.cpp
+    tcp/flows.cpp
     tcp/network.cpp
     tcp/nic_use.cpp
     tcp/path.cpp

@@ -11,6 +11,8 @@ namespace nvmebalance {
 // The id of every piece of advice. They appear in JSON, metrics and logs, and the manual explains each.
 inline constexpr auto all_advice_ids = std::to_array<std::string_view>({
     "allow-io-cpu",
+    "arfs",
+    "arrival-remote",
     "cpu-overloaded",
     "install-module",
     "iopolicy-numa",

@@ -27,6 +27,16 @@ void divide_among_queues(const CpuRates& submitted, std::vector<QueueLoad>& load
   }
 }
 
+// Sockets from two addresses to one target can have the same port. The controller's own source then tells them apart.
+void find_socket(const Connection& connection, const TcpFlow& flow, QueueLoad& load) {
+  if (std::ranges::count(connection.ports, flow.port) == 0) return;
+  for (const Socket& socket : connection.sockets) {
+    if (socket.local_port != flow.local_port) continue;
+    if (load.socket == nullptr || socket.local_address == connection.source_address) load.socket = &socket;
+    load.flow = &flow;
+  }
+}
+
 std::vector<QueueLoad> loads_of(const Controller& controller, const ControllerActivity& seen,
                                 const Processors& processors) {
   std::vector<QueueLoad> loads;
@@ -38,6 +48,8 @@ std::vector<QueueLoad> loads_of(const Controller& controller, const ControllerAc
     load.submitted = found->second.submitted;
     load.handled = found->second.handled;
     load.received = found->second.received;
+    load.arrived = found->second.arrived;
+    if (found->second.flow && controller.connection) find_socket(*controller.connection, *found->second.flow, load);
   }
   if (seen.source == ActivitySource::Perf || seen.source == ActivitySource::Supposed)
     divide_among_queues(seen.submitted, loads);

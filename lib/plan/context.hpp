@@ -23,7 +23,10 @@ struct QueueLoad {
   CpuSet cpus;         // the online ones that submit into it
   double rate = 0;     // requests a second
   CpuRates submitted;  // empty if it is idle, or if not even their nodes are known
-  CpuRates handled, received;
+  CpuRates handled, received, arrived;
+  // TCP: how its replies were seen to arrive, and their socket. Both are null unless that socket still exists.
+  const TcpFlow* flow = nullptr;
+  const Socket* socket = nullptr;
   bool submitters_are_guessed = false;  // only the queue is known, and `submitted` is spread evenly over its CPUs
   double work = 0;                      // the share of a CPU that its handler takes, by estimate; 0 unless it is busy
   // The units that submit nearly all of its requests, and their CPUs, if cpusets confine them. Otherwise both are

@@ -91,6 +91,11 @@ std::optional<Reason> DesiredState::reason_to_change(const std::optional<Setting
   return known.wanted ? known.wanted->reason : Reason::HandBack;
 }
 
+const CpuSet* DesiredState::expected_arrival(const QueueLoad& load) const {
+  const auto found = arrivals_.find(&load);
+  return found == arrivals_.end() ? nullptr : &found->second;
+}
+
 std::vector<Change> DesiredState::changes() const {
   std::vector<Change> changes;
   for (const SettingId& id : changing()) {

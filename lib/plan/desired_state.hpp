@@ -42,6 +42,10 @@ class DesiredState {
   // Why its value will differ, if it will.
   [[nodiscard]] std::optional<Reason> reason_to_change(const std::optional<SettingId>& id) const;
 
+  // For a flow that the plan sends another way: the CPUs on which it will arrive. Null for any other.
+  void expect_arrival(const QueueLoad& load, CpuSet cpus) { arrivals_[&load] = std::move(cpus); }
+  [[nodiscard]] const CpuSet* expected_arrival(const QueueLoad& load) const;
+
   // In the order of writing.
   [[nodiscard]] std::vector<Change> changes() const;
   [[nodiscard]] std::set<const ControllerView*> views_served() const;
@@ -74,6 +78,7 @@ class DesiredState {
   Bans bans_;
   std::map<SettingId, Veto> vetoes_;
   std::unordered_map<SettingId, Slot, Hash> slots_;
+  std::map<const QueueLoad*, CpuSet> arrivals_;
   Slot no_slot_;
   std::string absent_;
 };

@@ -14,7 +14,7 @@ void run_stages(const PlanContext& context, DesiredState& desired, AdviceList& a
   std::vector<PlacementRequest> requests = interrupt_requests(context, desired);
   std::ranges::move(worker_requests(context, desired), std::back_inserter(requests));
   place_requests(context, std::move(requests), desired);
-  plan_network(context, desired, advice_list.remedies);
+  plan_network(context, desired, advice_list);
   plan_shared_workers(context, desired);
   plan_completions(context, desired);
   plan_bans(context, desired, advice_list.remedies);
@@ -94,6 +94,7 @@ std::string_view name_of(Part part) {
     case Part::Completion: return "completion";
     case Part::Worker: return "worker";
     case Part::Receive: return "receive";
+    case Part::Arrival: return "arrival";
   }
   return {};
 }

@@ -30,7 +30,7 @@ struct Advice {
   bool operator==(const Advice&) const = default;
 };
 
-enum class Part { Interrupt, Completion, Worker, Receive };
+enum class Part { Interrupt, Completion, Worker, Receive, Arrival };
 
 [[nodiscard]] std::string_view name_of(Part part);
 

@@ -62,14 +62,47 @@ double storage_share_of_traffic(const Activity& activity) {
   return std::min(storage / all, 1.0);
 }
 
+// Whether a NIC has taken over a good part of the traffic or has lost it, as in a bond's failover. No event tells.
+bool traffic_has_changed_port(const Activity& baseline, const Activity& seen) {
+  constexpr double least_ratio = 10;
+  const auto all_bytes = [](const Activity& activity) {
+    double all = 0;
+    for (const auto& [name, bytes] : activity.nic_bytes) all += bytes;
+    return all;
+  };
+  const double all_before = all_bytes(baseline);
+  const double all_now = all_bytes(seen);
+  if (std::min(all_before, all_now) < least_telling_traffic) return false;
+  return std::ranges::any_of(seen.nic_bytes, [&](const auto& nic) {
+    const auto before = baseline.nic_bytes.find(nic.first);
+    if (before == baseline.nic_bytes.end()) return false;
+    const auto [less, more] = std::minmax({before->second / all_before, nic.second / all_now});
+    return more > least_shift && more > least_ratio * less;
+  });
+}
+
+// Whether most requests have gone to TCP queues that were idle. Each is another flow, which may arrive anywhere.
+bool has_new_flows(const ControllerActivity& baseline, const ControllerActivity& seen, double seconds) {
+  constexpr double least_requests = 4;
+  const auto has_flow = [](const auto& queue) { return queue.second.flow.has_value(); };
+  if (std::ranges::none_of(baseline.queues, has_flow)) return false;
+  double on_new = 0;
+  for (const auto& [id, queue] : seen.queues) {
+    if (!baseline.queues.contains(id)) on_new += total(queue.submitted);
+  }
+  return on_new * seconds >= least_requests && on_new > total(seen.submitted) / 2;
+}
+
 }  // namespace
 
 bool load_has_shifted(const Activity& baseline, const Activity& seen, const Processors& processors) {
   if (std::abs(storage_share_of_traffic(seen) - storage_share_of_traffic(baseline)) > least_shift) return true;
+  if (traffic_has_changed_port(baseline, seen)) return true;
   const CpuRates none;
   std::optional<Distances> distances;
   return std::ranges::any_of(seen.controllers, [&](const auto& entry) {
     const auto before = baseline.controllers.find(entry.first);
+    if (before != baseline.controllers.end() && has_new_flows(before->second, entry.second, seen.seconds)) return true;
     return submitters_have_shifted(before == baseline.controllers.end() ? none : before->second.submitted,
                                    entry.second.submitted, seen.seconds, processors, distances);
   });

@@ -9,6 +9,8 @@
 
 namespace nvmebalance {
 
+struct AdviceList;
+
 // A task, and the setting that puts it on a CPU.
 struct PlacementRequest {
   Task task;
@@ -29,8 +31,8 @@ void keep_to_units(PlacementRequest& request, const CpuSet& unit_cpus);
 // Places all the requests at once, since they compete for the same CPUs.
 void place_requests(const PlanContext& context, std::vector<PlacementRequest> requests, DesiredState& desired);
 
-// The NICs that carry NVMe-TCP: their vectors, RFS, RPS and XPS.
-void plan_network(const PlanContext& context, DesiredState& desired, std::vector<Advice>& advice);
+// The NICs that carry NVMe-TCP: their rules, RSS slots, vectors, RFS, RPS and XPS.
+void plan_network(const PlanContext& context, DesiredState& desired, AdviceList& advice_list);
 // The settings that all TCP workers share: the unbound workqueue, or cpu_affinity_list.
 void plan_shared_workers(const PlanContext& context, DesiredState& desired);
 // rq_affinity, for requests that are still handled on another node or L3 than their submitter's.

@@ -2,6 +2,7 @@
 
 #include <arpa/inet.h>
 #include <libmnl/libmnl.h>
+#include <linux/genetlink.h>
 #include <linux/inet_diag.h>
 #include <linux/rtnetlink.h>
 #include <linux/sock_diag.h>
@@ -82,6 +83,57 @@ IpAddress address_from(std::uint8_t family, const void* bytes) {
   return address;
 }
 
+// From <linux/netdev.h>, which Debian 12 lacks.
+namespace netdev {
+constexpr std::uint8_t queue_get = 10, napi_get = 11;
+constexpr std::uint16_t napi_interface = 1, napi_id = 2, napi_irq = 3;
+constexpr std::uint16_t queue_id = 1, queue_interface = 2, queue_type = 3, queue_napi = 4;
+constexpr std::uint32_t receive_type = 0;
+}  // namespace netdev
+
+using Attributes = std::map<std::uint16_t, const nlattr*>;
+
+Attributes generic_attributes(const nlmsghdr& answer) {
+  const mnl_attr_cb_t collect = [](const nlattr* attribute, void* all) {
+    (*static_cast<Attributes*>(all))[mnl_attr_get_type(attribute)] = attribute;
+    return MNL_CB_OK;
+  };
+  Attributes attributes;
+  mnl_attr_parse(&answer, sizeof(genlmsghdr), collect, &attributes);
+  return attributes;
+}
+
+// 0 if there is none. Asking for it by name would make an older kernel run modprobe.
+Result<std::uint16_t> find_generic_family(std::string_view name) {
+  NetlinkRequest request{GENL_ID_CTRL, NLM_F_DUMP};
+  request.add_header<genlmsghdr>().cmd = CTRL_CMD_GETFAMILY;
+  std::uint16_t family = 0;
+  const auto sent = request.send(NETLINK_GENERIC, [&](const nlmsghdr& answer) {
+    const Attributes its = generic_attributes(answer);
+    if (!its.contains(CTRL_ATTR_FAMILY_NAME) || !its.contains(CTRL_ATTR_FAMILY_ID)) return;
+    if (mnl_attr_get_str(its.at(CTRL_ATTR_FAMILY_NAME)) == name) family = mnl_attr_get_u16(its.at(CTRL_ATTR_FAMILY_ID));
+  });
+  return sent.map([&] { return family; });
+}
+
+// Lists an interface's queues or NAPI instances, each as its 32-bit attributes.
+using NetdevObject = std::map<std::uint16_t, std::uint32_t>;
+Result<std::vector<NetdevObject>> dump_netdev(std::uint16_t family, std::uint8_t command, std::uint16_t by,
+                                              std::uint32_t interface_index) {
+  NetlinkRequest request{family, NLM_F_DUMP};
+  request.add_header<genlmsghdr>().cmd = command;
+  request.add_attribute(by, &interface_index, sizeof interface_index);
+  std::vector<NetdevObject> objects;
+  const auto sent = request.send(NETLINK_GENERIC, [&](const nlmsghdr& answer) {
+    NetdevObject& object = objects.emplace_back();
+    for (const auto& [type, attribute] : generic_attributes(answer)) {
+      if (mnl_attr_get_payload_len(attribute) == sizeof(std::uint32_t)) object[type] = mnl_attr_get_u32(attribute);
+    }
+  });
+  if (!sent && sent.error().code != std::errc::operation_not_supported) return failure(sent);
+  return objects;
+}
+
 }  // namespace
 
 std::optional<IpAddress> IpAddress::parse(std::string_view text) {
@@ -135,6 +187,30 @@ Result<std::string> ask_route(const IpAddress& target, const std::optional<IpAdd
   std::array<char, IF_NAMESIZE> name{};
   if (::if_indextoname(index, name.data()) == nullptr) return system_failure("if_indextoname", errno);
   return name.data();
+}
+
+Result<QueueIrqs> ask_queue_irqs(unsigned interface_index) {
+  const auto family = find_generic_family("netdev");
+  if (!family) return failure(family);
+  if (*family == 0 || interface_index == 0) return QueueIrqs{};
+  auto instances = dump_netdev(*family, netdev::napi_get, netdev::napi_interface, interface_index);
+  if (!instances) return failure(instances);
+  std::map<std::uint32_t, IrqId> by_napi;
+  for (NetdevObject& napi : *instances) {
+    if (napi[netdev::napi_irq] != 0) by_napi[napi[netdev::napi_id]] = IrqId{napi[netdev::napi_irq]};
+  }
+  if (by_napi.empty()) return QueueIrqs{};
+
+  auto queues = dump_netdev(*family, netdev::queue_get, netdev::queue_interface, interface_index);
+  if (!queues) return failure(queues);
+  QueueIrqs irqs;
+  for (NetdevObject& queue : *queues) {
+    const auto irq = by_napi.find(queue[netdev::queue_napi]);
+    if (irq == by_napi.end()) continue;
+    auto& of_its_type = queue[netdev::queue_type] == netdev::receive_type ? irqs.receive : irqs.transmit;
+    of_its_type[queue[netdev::queue_id]] = irq->second;
+  }
+  return irqs;
 }
 
 Result<void> ask_sockets(std::map<Endpoint, std::vector<Socket>>& by_target) {

@@ -38,6 +38,14 @@ struct Endpoint {
 // The interface that packets to `target` leave by.
 [[nodiscard]] Result<std::string> ask_route(const IpAddress& target, const std::optional<IpAddress>& source);
 
+// By queue.
+struct QueueIrqs {
+  std::map<unsigned, IrqId> receive, transmit;
+};
+
+// Empty before Linux 6.8, and for a driver that does not tell. Unlike the others, this may wait for the RTNL lock.
+[[nodiscard]] Result<QueueIrqs> ask_queue_irqs(unsigned interface_index);
+
 // Adds the established TCP sockets that lead to each of the map's keys.
 [[nodiscard]] Result<void> ask_sockets(std::map<Endpoint, std::vector<Socket>>& by_target);
 

@@ -4,6 +4,10 @@
 #include <net/if_arp.h>
 
 #include <algorithm>
+#include <climits>
+
+#include "discover/net/nic_drivers.hpp"
+#include "discover/net/read_steering.hpp"
 
 namespace nvmebalance::reading {
 namespace {
@@ -76,6 +80,71 @@ void read_nic_vectors(DeviceFiles& files, Scan& scan, const std::map<IrqId, std:
   }
 }
 
+// The number of the notification block in gve's "gve-ntfy-blk5@pci:0000:00:04.0" or, on 5.10, "eth0-ntfy-block.5".
+std::optional<unsigned> gve_block_of(std::string_view handler) {
+  const std::size_t start = handler.find("-ntfy-");
+  if (start == std::string_view::npos) return std::nullopt;
+  const std::string_view rest = handler.substr(start, handler.find('@') - start);
+  const auto block = number_after(rest, "-ntfy-blk");
+  return block ? block : number_after(rest, "-ntfy-block.");
+}
+
+// For drivers that number their receive and transmit vectors in one run.
+void split_shared_numbering(const std::map<IrqId, std::string>& handlers, Nic& nic) {
+  const auto is_block = [](const auto& entry) { return gve_block_of(entry.second).has_value(); };
+  const auto half = static_cast<unsigned>(std::ranges::count_if(handlers, is_block) / 2);
+  std::optional<unsigned> first_transmit;
+  for (NicVector& served : nic.vectors) {
+    // gve's first half transmits, and its second half receives.
+    if (const auto block = gve_block_of(handlers.at(served.vector.irq))) {
+      served.transmit_queue = block < half ? block : std::nullopt;
+      served.receive_queue = block < half ? std::nullopt : std::optional{*block - half};
+    }
+    if (served.transmit_queue) first_transmit = std::min(first_transmit.value_or(UINT_MAX), *served.transmit_queue);
+  }
+  // bnxt's separate transmit vectors count on from its last receive vector.
+  if (nic.receive_queues.empty() || first_transmit != nic.receive_queues.size()) return;
+  for (NicVector& served : nic.vectors) {
+    if (served.transmit_queue) *served.transmit_queue -= *first_transmit;
+  }
+}
+
+// What the driver itself says replaces what the names suggest.
+void take_queues_from(const std::map<unsigned, IrqId>& irqs, std::optional<unsigned> NicVector::* queue, Nic& nic) {
+  if (irqs.empty()) return;
+  std::map<IrqId, unsigned> lowest;
+  for (const auto& [index, irq] : irqs) lowest.try_emplace(irq, index);
+  for (NicVector& served : nic.vectors) {
+    const auto found = lowest.find(served.vector.irq);
+    served.*queue = found == lowest.end() ? std::nullopt : std::optional{found->second};
+  }
+}
+
+// A NIC that spans PCI functions has vectors on others than its own.
+void add_handlers_of(DeviceFiles& files, InterruptNames& names, const std::map<unsigned, IrqId>& irqs,
+                     std::map<IrqId, std::string>& handlers) {
+  for (const auto& [queue, irq] : irqs) {
+    if (const auto& its = names.handlers_of(files, irq); !its.empty()) handlers.try_emplace(irq, its.front());
+  }
+}
+
+void note_driver_habits(DeviceFiles& files, Nic& nic) {
+  const NicDriver driver = read_nic_driver(files.root(), nic.name);
+  nic.driver_sets_xps = driver.sets_xps;
+  nic.only_gro = driver.only_gro;
+  for (const auto& [queue, xps] : nic.xps) {
+    if (driver.sets_xps) files.setting(xps).driver_value = "";
+  }
+  for (const NicVector& served : nic.vectors) {
+    if (!served.vector.affinity) continue;
+    Setting& mask = files.setting(*served.vector.affinity);
+    mask.restarts_queue = driver.restarts_queue;
+    if (!driver.rewrites_masks || !files.is_held(*served.vector.affinity)) continue;
+    const auto hint = files.cpu_mask(fmt::format("/proc/irq/{}/affinity_hint", number(served.vector.irq)));
+    mask.driver_value = hint.value_or(CpuSet{}).list();
+  }
+}
+
 // A NIC that was cut down to fewer channels keeps the vectors of the others.
 void forget_absent_queues(const std::optional<std::set<unsigned>>& transmit_queues, Nic& nic) {
   for (NicVector& served : nic.vectors) {
@@ -111,7 +180,11 @@ ServedQueues queues_named_by(std::string_view handler, std::string_view interfac
   if (has_interface) name.erase(name.find(interface), interface.size());
   name = lower_case(name);
   if (name.ends_with("-virtqueues")) return {0, 0};
-  if (mentions(name, "fdir")) return {};
+  if (mentions(name, "fdir") || mentions(name, ":ctrl-")) return {};
+  // mana's vector 0 is for control.
+  if (const auto vector = number_after(name, "mana_msi"); vector > 0U && vector <= highest_nic_queue) {
+    return {*vector - 1, *vector - 1};
+  }
 
   const auto words = split(name, "-_.: ");
   bool receives = false;
@@ -139,6 +212,7 @@ Nic read_nic(DeviceFiles& files, Scan& scan, const std::string& name) {
   const std::string directory = "/sys/class/net/" + name;
   Nic nic{.name = name, .is_loopback = name == "lo" || files.number<int>(directory + "/type") == ARPHRD_LOOPBACK};
   nic.incarnation = files.root().status(directory).value_or(FileStatus{}).inode;
+  nic.index = files.number<unsigned>(directory + "/ifindex").value_or(0);
   nic.state = files.text(directory + "/operstate").value_or("");
 
   // A virtio NIC's interrupts and node belong to the device above it.
@@ -153,8 +227,16 @@ Nic read_nic(DeviceFiles& files, Scan& scan, const std::string& name) {
   }
 
   const auto transmit_queues = read_nic_queues(files, directory, nic);
-  read_nic_vectors(files, scan, find_nic_handlers(files, scan.names, nic, function, base_name(device)), nic);
+  const QueueIrqs irqs = read_queue_irqs(files, nic);
+  auto handlers = find_nic_handlers(files, scan.names, nic, function, base_name(device));
+  add_handlers_of(files, scan.names, irqs.receive, handlers);
+  add_handlers_of(files, scan.names, irqs.transmit, handlers);
+  read_nic_vectors(files, scan, handlers, nic);
+  split_shared_numbering(handlers, nic);
+  take_queues_from(irqs.receive, &NicVector::receive_queue, nic);
+  take_queues_from(irqs.transmit, &NicVector::transmit_queue, nic);
   forget_absent_queues(transmit_queues, nic);
+  note_driver_habits(files, nic);
   if (nic.reported_node.value_or(-1) < 0) nic.irq_node = node_of_movable_vectors(files, nic);
   return nic;
 }

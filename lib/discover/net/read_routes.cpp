@@ -196,7 +196,11 @@ void route_from_files(DeviceFiles& files, Connections connections) {
 void read_routes(DeviceFiles& files, std::vector<Controller>& controllers) {
   Connections connections;
   for (Controller& controller : controllers) {
-    if (controller.connection) connections[controller.name] = &*controller.connection;
+    if (!controller.connection) continue;
+    connections[controller.name] = &*controller.connection;
+    if (const auto target = target_of(*controller.connection)) {
+      controller.connection->target = fmt::format("{} {}", target->address.text(), target->port);
+    }
   }
   if (connections.empty()) return;
 

@@ -36,6 +36,15 @@ bool WorkerFinisher::depends_on_load(const PlanContext& context, const DesiredSt
   const auto can_move = [&](const Queue& queue) { return desired.may_change(worker_lever(context.policy, queue)); };
   if (std::ranges::any_of(view.controller->queues, can_move)) return true;
   if (desired.may_change(context.snapshot.tcp_workers.cpus) && view.allowed.size() > 1) return true;
+  // Even inside one cache, a reply that arrives on its worker's CPU saves an IPI.
+  const auto has_lever = [&](const std::string& port) {
+    const auto nic = context.snapshot.nics.find(port);
+    return nic != context.snapshot.nics.end() && (nic->second.steering.slots || !nic->second.steering.rules.empty());
+  };
+  const auto& connection = view.controller->connection;
+  if (context.policy.network != NetworkUse::Off && connection && std::ranges::any_of(connection->ports, has_lever)) {
+    return true;
+  }
   const bool may_steer = context.policy.network != NetworkUse::Off && context.snapshot.rfs_table;
   return context.distances.has(Level::Cache) && (may_steer || may_send_completions_home(desired, view));
 }
@@ -46,13 +55,21 @@ CpuRates WorkerFinisher::handler(const Positions& positions, const ControllerVie
 
 Locality WorkerFinisher::locality(const Positions& positions, const ControllerView& view) const {
   Locality locality = handler_locality(positions, view, Part::Worker);
-  const auto receiver = [&](const QueueLoad& load) { return receive_position(positions, view, load); };
-  const auto received = local_share(positions.context, view, receiver);
-  locality.parts[Part::Receive] = received;
-  // An empty optional orders first, so the lower of the two is unknown if either is. Nothing is lower than 0, though.
-  if (locality.overall != 0.0) locality.overall = std::min(locality.overall, received);
-  if (locality.cache != 0.0)
-    locality.cache = std::min(locality.cache, cache_share(positions.context, view, receiver, received));
+  const auto count = [&](Part part, const WhereOf& work) {
+    // An empty optional orders first, so the lowest part is unknown if any is. Nothing is lower than 0, though.
+    if (locality.overall != 0.0) locality.overall = std::min(locality.overall, locality.parts[part]);
+    if (locality.cache != 0.0)
+      locality.cache = std::min(locality.cache, cache_share(positions.context, view, work, locality.parts[part]));
+  };
+  const WhereOf receiver = [&](const QueueLoad& load) { return receive_position(positions, view, load); };
+  locality.parts[Part::Receive] = local_share(positions.context, view, receiver);
+  count(Part::Receive, receiver);
+
+  const WhereOf arrival = [&](const QueueLoad& load) { return arrival_position(positions, load); };
+  const bool is_measured =
+      std::ranges::any_of(view.queues, [](const QueueLoad& load) { return !load.arrived.empty(); });
+  locality.parts[Part::Arrival] = is_measured ? local_share(positions.context, view, arrival) : std::nullopt;
+  if (locality.parts[Part::Arrival]) count(Part::Arrival, arrival);
   return locality;
 }
 

@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "plan/advice/advice.hpp"
 #include "plan/locality.hpp"
 #include "plan/stages.hpp"
+#include "plan/tcp/flow_steering.hpp"
 #include "plan/tcp/nic_use.hpp"
 #include "plan/tcp/path.hpp"
 
@@ -20,7 +22,20 @@ constexpr double one_node_share = 0.85;
 
 bool is_set(const std::string& value) { return !value.empty() && value != "0"; }
 
-bool serves_a_queue(const NicVector& entry) { return entry.receive_queue || entry.transmit_queue; }
+// Where a queue's replies should arrive. Empty if they take another port of a bond.
+CpuRates goal_on(const Nic& nic, const Positions& planned, const ControllerView& view, const QueueLoad& load) {
+  return load.flow != nullptr && load.flow->port != nic.name ? CpuRates{} : reply_goal(planned, view, load);
+}
+
+// Only replies whose arrival was measured count.
+bool arrives_remotely(const Nic& nic, const Positions& positions, const ControllerView& view) {
+  const Positions planned{positions.context, positions.desired, When::Planned};
+  const auto goal = [&](const QueueLoad& load) {
+    return load.arrived.empty() ? CpuRates{} : goal_on(nic, planned, view, load);
+  };
+  const auto arrival = [&](const QueueLoad& load) { return arrival_position(positions, load); };
+  return shortfall(positions.context, view, goal, arrival) > notable_shortfall;
+}
 
 class NicPlanner {
  public:
@@ -29,19 +44,17 @@ class NicPlanner {
         desired_{desired},
         nic_{nic},
         users_{std::move(users)},
-        allowed_{context.allowed_in_common(users_)} {
+        allowed_{context.allowed_in_common(users_)},
+        flows_{context, desired, nic, users_, allowed_ - context.processors.reserved} {
     const Positions now{context, desired, When::Now};
     const Positions planned{context, desired, When::Planned};
     DesiredState::Views in_other_cache;
     for (const ControllerView* user : users_) {
-      const auto goal = [&](const QueueLoad& load) {
-        // An unbound worker follows the receive path, so that goes where the worker should be. A bound worker cannot
-        // follow, so the receive path goes to where it is.
-        return context.snapshot.tcp_workers.unbound ? worker_goal(context, *user, load) : planned.handler(*user, load);
-      };
+      const auto goal = [&](const QueueLoad& load) { return goal_on(nic, planned, *user, load); };
       const auto receiver = [&](const QueueLoad& load) { return receive_position(now, *user, load); };
       const bool needs_no_load = moves_without_load(*user);
       bool is_remote = shortfall(context, *user, goal, receiver) > notable_shortfall;
+      is_remote |= arrives_remotely(nic, now, *user);
       for (const QueueLoad& load : user->queues) {
         const CpuRates where = load.is_busy() || needs_no_load ? goal(load) : CpuRates{};
         if (where.empty()) continue;
@@ -86,15 +99,23 @@ class NicPlanner {
     });
   }
 
-  [[nodiscard]] bool needs_steering() const {
-    const auto is_its = [&](const auto& held) { return held.first.device == nic_.name; };
-    return !remote_.empty() || std::ranges::any_of(context_.history.journal.held, is_its) ||
-           std::ranges::any_of(nic_.vectors, [&](const NicVector& entry) { return must_leave(entry); });
+  // Why steering may leave replies on another node, and what to do about it.
+  [[nodiscard]] std::string_view obstacle() const {
+    if (flows_.is_table_theirs()) return "Somebody has set its RSS table. To override that, set takeover: true.";
+    if (nic_.receive_queues.size() < context_.shares(goal_).size()) {
+      return "It has fewer receive queues than there are nodes to serve. Give it more (ethtool -L).";
+    }
+    if (flows_.has_placed_any()) {
+      return "Two connections may share a slot of its RSS table, which a reconnect ends, or a rule may hold one.";
+    }
+    return "Neither an ntuple rule nor a slot of its RSS table can steer them. If it has ntuple filters, switch them "
+           "on while its link may go down (ethtool -K).";
   }
 
   // Keeps what we have set, unless it names a CPU that is no longer allowed.
   void keep() {
     keep_vectors();
+    flows_.keep();
     for (const auto& [queue, xps] : nic_.xps) desired_.keep(xps);
     for (const ReceiveQueue& queue : nic_.receive_queues) {
       keep_if_allowed(queue.rps, allowed_);
@@ -103,7 +124,30 @@ class NicPlanner {
     }
   }
 
-  void steer() {
+  // Returns whether every flow is steered by itself. RFS and RPS, which would only add an IPI, then go back.
+  bool steer() {
+    keep_vectors();
+    flows_.keep();
+    if (flows_.steer()) {
+      clear_excluded_cpus();
+      return true;
+    }
+    if (needs_steering()) {
+      steer_whole_nic();
+    } else {
+      keep();
+    }
+    return false;
+  }
+
+ private:
+  [[nodiscard]] bool needs_steering() const {
+    const auto is_its = [&](const auto& held) { return held.first.device == nic_.name; };
+    return !remote_.empty() || std::ranges::any_of(context_.history.journal.held, is_its) ||
+           std::ranges::any_of(nic_.vectors, [&](const NicVector& entry) { return must_leave(entry); });
+  }
+
+  void steer_whole_nic() {
     if (goal_.empty()) {
       keep();
       return clear_excluded_cpus();
@@ -113,7 +157,6 @@ class NicPlanner {
     const DeviceNode nic_node = node_of(context_.snapshot, nic_);
     const bool is_nics_own_node = node && nic_node.is_trusted() && nic_node.physical == node;
 
-    keep_vectors();
     if (by_flow) steer_flows();
     // A whole queue moves only if its flows cannot, or to the NIC's own node, which serves all of its traffic.
     const bool vectors_moved =
@@ -126,10 +169,9 @@ class NicPlanner {
       }
     }
     clear_excluded_cpus();
-    steer_transmit();
+    if (!flows_.has_placed_any()) steer_transmit();
   }
 
- private:
   // With `strategy: device` an unbound worker moves before any load is seen, and the receive path must move with it.
   [[nodiscard]] bool moves_without_load(const ControllerView& user) const {
     return user.strategy == Strategy::Device && user.home && context_.snapshot.tcp_workers.unbound &&
@@ -141,7 +183,7 @@ class NicPlanner {
   }
 
   [[nodiscard]] bool must_leave(const NicVector& entry) const {
-    return serves_a_queue(entry) && is_movable(entry.vector) &&
+    return entry.serves_a_queue() && is_movable(entry.vector) &&
            Positions{context_, desired_, When::Planned}.of(entry.vector).intersects(excluded_);
   }
 
@@ -151,7 +193,7 @@ class NicPlanner {
         allowed_ - context_.processors.reserved - context_.history.pacing.cpus_without_free_vector(context_.now);
     std::vector<PlacementRequest> requests;
     for (const NicVector& entry : nic_.vectors) {
-      if (!serves_a_queue(entry)) continue;
+      if (!entry.serves_a_queue()) continue;
       Task task{.at = planned.of(entry.vector)};
       if (must_leave(entry)) {
         task.candidates = context_.nearest(usable, task.at);
@@ -203,10 +245,10 @@ class NicPlanner {
     const CpuSet full = context_.history.pacing.cpus_without_free_vector(context_.now);
     std::vector<PlacementRequest> requests;
     for (const NicVector& entry : nic_.vectors) {
-      if (!serves_a_queue(entry)) continue;
+      if (!entry.serves_a_queue()) continue;
       const Vector& vector = entry.vector;
       Task task{.at = planned.of(vector), .candidates = near - full};
-      if (is_movable(vector)) {
+      if (is_movable(vector) && !flows_.has_placed(entry)) {
         task.freedom = near.covers(task.at) ? Task::Freedom::Free : Task::Freedom::Displaced;
       }
       requests.push_back({std::move(task), vector.affinity, reason, users_});
@@ -244,6 +286,7 @@ class NicPlanner {
   const Nic& nic_;
   DesiredState::Views users_;
   CpuSet allowed_;
+  FlowSteering flows_;
   // Only the CPUs that the policy excludes. Somebody may have put the NIC on isolated or reserved ones on purpose.
   CpuSet excluded_;
   DesiredState::Views remote_;  // the controllers whose receive path is away from its goal
@@ -257,7 +300,39 @@ void advise_on(const NicPlanner& planner, AdviceId id, const std::string& text, 
   for (const ControllerView* view : planner.remote()) advice.push_back({view->controller->name, id, text});
 }
 
-void plan_nic(const PlanContext& context, const Nic& nic, DesiredState& desired, std::vector<Advice>& advice) {
+void advise_on_other_cache(const NicPlanner& planner, const std::string& name, std::vector<Advice>& advice) {
+  for (const ControllerView* view : planner.stuck_in_other_cache()) {
+    advice.push_back({view->controller->name, "other-cache",
+                      fmt::format("The receive path of {} is in another L3 cache, and RFS cannot be used here to move "
+                                  "it. Steer the controller's connections to NIC queues whose interrupts fire beside "
+                                  "the load (ethtool -N).",
+                                  name)});
+  }
+}
+
+// What steering a NIC has left wrong, and its side effect.
+void advise_after_steering(const Positions& planned, const Nic& nic, const NicPlanner& planner,
+                           AdviceList& advice_list) {
+  const std::string name = printable(nic.name);
+  for (const ControllerView* view : planner.remote()) {
+    if (!arrives_remotely(nic, planned, *view)) continue;
+    advice_list.remedies.push_back(
+        {view->controller->name, "arrival-remote",
+         fmt::format("Its replies interrupt another node as they arrive on {}. {}", name, planner.obstacle())});
+  }
+  const auto has_our_rfs = [&](const ReceiveQueue& queue) {
+    return is_set(planned.value(queue.rfs_flows)) && planned.desired.is_claimed(*queue.rfs_flows);
+  };
+  if (!nic.steering.has_arfs || std::ranges::none_of(nic.receive_queues, has_our_rfs)) return;
+  advice_list.remarks.push_back(
+      {.id = "arfs",
+       .text = fmt::format("{} has its ntuple feature on, so RFS switches on aRFS too: the NIC itself then steers all "
+                           "its flows, not only ours. To prevent that, set network: off.",
+                           name)});
+}
+
+void plan_nic(const PlanContext& context, const Nic& nic, DesiredState& desired, AdviceList& advice_list) {
+  std::vector<Advice>& advice = advice_list.remedies;
   DesiredState::Views users;
   bool is_in_use = false;
   for (const ControllerView& view : context.views) {
@@ -269,19 +344,20 @@ void plan_nic(const PlanContext& context, const Nic& nic, DesiredState& desired,
 
   NicPlanner planner{context, desired, nic, std::move(users)};
   const std::string name = printable(nic.name);
-  for (const ControllerView* view : planner.stuck_in_other_cache()) {
-    advice.push_back({view->controller->name, "other-cache",
-                      fmt::format("The receive path of {} is in another L3 cache, and RFS cannot be used here to move "
-                                  "it. Steer the controller's connections to NIC queues whose interrupts fire beside "
-                                  "the load (ethtool -N).",
-                                  name)});
+  const NicUse traffic = context.policy.network == NetworkUse::Always ? NicUse::MostlyNvme : traffic_of(context, nic);
+  if (context.policy.network != NetworkUse::Off && traffic == NicUse::MostlyNvme && !planner.is_tuned_by_others()) {
+    if (!planner.steer()) advise_on_other_cache(planner, name, advice);
+    expect_arrivals(context, desired, nic);
+    return advise_after_steering({context, desired, When::Planned}, nic, planner, advice_list);
   }
+  if (context.policy.network != NetworkUse::Off && traffic != NicUse::MostlyOther) planner.keep();
+  expect_arrivals(context, desired, nic);
+  advise_on_other_cache(planner, name, advice);
   if (context.policy.network == NetworkUse::Off) {
     return advise_on(
         planner, "network-off",
         fmt::format("The receive path of {} is {}, and the policy says network: off.", name, planner.place()), advice);
   }
-  const NicUse traffic = context.policy.network == NetworkUse::Always ? NicUse::MostlyNvme : traffic_of(context, nic);
   if (traffic == NicUse::MostlyOther) {
     return advise_on(planner, "nic-shared",
                      fmt::format("The receive path is {}, but {} mostly carries other traffic, so it is "
@@ -290,15 +366,12 @@ void plan_nic(const PlanContext& context, const Nic& nic, DesiredState& desired,
                      advice);
   }
   if (planner.is_tuned_by_others()) {
-    planner.keep();
     return advise_on(planner, "nic-tuned",
                      fmt::format("The receive path is {}, but somebody has set RPS or RFS on {}, so it is "
                                  "left alone. To override that, set takeover: true.",
                                  planner.place(), name),
                      advice);
   }
-  if (traffic == NicUse::MostlyNvme && planner.needs_steering()) return planner.steer();
-  planner.keep();
   advise_on(planner, "nic-shared",
             fmt::format("The receive path is {}, but NVMe-TCP is not seen to be most of the traffic of "
                         "{}, so it is left alone. To steer it all the same, set network: always.",
@@ -308,9 +381,9 @@ void plan_nic(const PlanContext& context, const Nic& nic, DesiredState& desired,
 
 }  // namespace
 
-void plan_network(const PlanContext& context, DesiredState& desired, std::vector<Advice>& advice) {
+void plan_network(const PlanContext& context, DesiredState& desired, AdviceList& advice_list) {
   for (const auto& [name, nic] : context.snapshot.nics) {
-    if (!nic.is_loopback) plan_nic(context, nic, desired, advice);
+    if (!nic.is_loopback) plan_nic(context, nic, desired, advice_list);
   }
 }
 

@@ -4,6 +4,8 @@
 #include <map>
 #include <vector>
 
+#include "plan/stages.hpp"
+
 namespace nvmebalance {
 namespace {
 
@@ -14,6 +16,13 @@ std::vector<const Nic*> ports_of(const Snapshot& snapshot, const Controller& con
     if (const auto nic = snapshot.nics.find(port); nic != snapshot.nics.end()) nics.push_back(&nic->second);
   }
   return nics;
+}
+
+// The receive queue on which a flow was seen. Null if it was not.
+const ReceiveQueue* receive_queue_of(const Snapshot& snapshot, const QueueLoad& load) {
+  const auto nic = load.flow != nullptr ? snapshot.nics.find(load.flow->port) : snapshot.nics.end();
+  if (nic == snapshot.nics.end() || load.flow->receive_queue >= nic->second.receive_queues.size()) return nullptr;
+  return &nic->second.receive_queues[load.flow->receive_queue];
 }
 
 // Whether the plan changes anything on a reply's way, so that what was measured no longer holds.
@@ -27,24 +36,38 @@ bool path_changes(const Positions& positions, const ControllerView& view, const 
   const auto nic_changes = [&](const Nic* nic) {
     return std::ranges::any_of(nic->receive_queues, steering_changes) || std::ranges::any_of(nic->vectors, moves);
   };
-  return positions.changes(load.queue->io_cpu) || positions.changes(load.queue->worker_cpu) ||
-         positions.changes(snapshot.tcp_workers.cpus) || positions.changes(snapshot.tcp_workers.scope) ||
-         positions.changes(snapshot.rfs_table) ||
-         std::ranges::any_of(ports_of(snapshot, *view.controller), nic_changes);
+  if (positions.changes(load.queue->io_cpu) || positions.changes(load.queue->worker_cpu) ||
+      positions.changes(snapshot.tcp_workers.cpus) || positions.changes(snapshot.tcp_workers.scope) ||
+      positions.changes(snapshot.rfs_table)) {
+    return true;
+  }
+  if (const ReceiveQueue* queue = receive_queue_of(snapshot, load)) {
+    return steering_changes(*queue) || positions.desired.expected_arrival(load) != nullptr;
+  }
+  return std::ranges::any_of(ports_of(snapshot, *view.controller), nic_changes);
 }
 
+bool is_above_zero(const std::string& value) { return !value.empty() && value != "0"; }
+
 bool steers_flows(const Positions& positions, const Nic& nic) {
-  const auto is_on = [&](const std::optional<SettingId>& id) {
-    return !positions.value(id).empty() && positions.value(id) != "0";
-  };
+  const auto is_on = [&](const std::optional<SettingId>& id) { return is_above_zero(positions.value(id)); };
   return is_on(positions.context.snapshot.rfs_table) && !nic.receive_queues.empty() &&
          std::ranges::all_of(nic.receive_queues, is_on, &ReceiveQueue::rfs_flows);
 }
 
 // Where the receive path runs for a socket that was last used on the CPUs of `sender`.
-CpuRates arrival(const Positions& positions, const ControllerView& view, const CpuRates& sender) {
+CpuRates predicted_receiver(const Positions& positions, const ControllerView& view, const QueueLoad& load,
+                            const CpuRates& sender) {
+  const Snapshot& snapshot = positions.context.snapshot;
+  if (const ReceiveQueue* queue = receive_queue_of(snapshot, load)) {
+    if (is_above_zero(positions.value(snapshot.rfs_table)) && is_above_zero(positions.value(queue->rfs_flows))) {
+      return sender;
+    }
+    if (const CpuSet rps = positions.cpus(queue->rps); !rps.empty()) return evenly(rps);
+    if (CpuRates arrived = arrival_position(positions, load); !arrived.empty()) return arrived;
+  }
   CpuRates runs;
-  for (const Nic* nic : ports_of(positions.context.snapshot, *view.controller)) {
+  for (const Nic* nic : ports_of(snapshot, *view.controller)) {
     if (steers_flows(positions, *nic)) {
       add(runs, sender, 1 / std::max(total(sender), 1e-9));
       continue;
@@ -78,7 +101,7 @@ CpuRates predicted_worker(const Positions& positions, const ControllerView& view
   std::map<DomainId, CpuSet> pods;
   for (const CpuId cpu : mask) pods[distances.domain_of(level, cpu)].insert(cpu);
   std::map<DomainId, double> wakers;
-  for (const auto& [cpu, rate] : arrival(positions, view, load.submitted))
+  for (const auto& [cpu, rate] : predicted_receiver(positions, view, load, load.submitted))
     wakers[distances.domain_of(level, cpu)] += rate;
   CpuRates runs;
   for (const auto& [domain, rate] : wakers) add(runs, evenly(pods.contains(domain) ? pods[domain] : mask), rate);
@@ -102,7 +125,25 @@ CpuRates worker_position(const Positions& positions, const ControllerView& view,
 
 CpuRates receive_position(const Positions& positions, const ControllerView& view, const QueueLoad& load) {
   if (!load.received.empty() && !path_changes(positions, view, load)) return load.received;
-  return arrival(positions, view, worker_position(positions, view, load));
+  return predicted_receiver(positions, view, load, worker_position(positions, view, load));
+}
+
+CpuRates arrival_position(const Positions& positions, const QueueLoad& load) {
+  const CpuSet* expected = positions.when == When::Planned ? positions.desired.expected_arrival(load) : nullptr;
+  return expected != nullptr && !load.arrived.empty() ? evenly(*expected) : load.arrived;
+}
+
+bool worker_follows_arrival(const PlanContext& context, const QueueLoad& /*load*/) {
+  return context.snapshot.tcp_workers.unbound;
+}
+
+CpuRates reply_goal(const Positions& planned, const ControllerView& view, const QueueLoad& load) {
+  if (worker_follows_arrival(planned.context, load)) return worker_goal(planned.context, view, load);
+  // A file that names the worker's CPU is newer than any sample.
+  const Queue& queue = *load.queue;
+  const bool is_named = queue.worker && (queue.io_cpu || queue.worker_cpu);
+  if (is_named && !planned.changes(queue.io_cpu) && !planned.changes(queue.worker_cpu)) return evenly({*queue.worker});
+  return worker_position(planned, view, load);
 }
 
 }  // namespace nvmebalance

@@ -91,6 +91,8 @@ has_state() { [[ $(<"/sys/class/nvme/$1/state") == "$2" ]]; } # CONTROLLER STATE
 nic_irqs() { # INTERFACE
   local device=/sys/class/net/$1/device
   [[ -d $device/msi_irqs ]] || device+=/..
+  # The test driver is no PCI device.
+  [[ -d $device/msi_irqs ]] || compgen -G "/proc/irq/*/$1-*" | cut -d/ -f4
   for device in "$device"/msi_irqs/*; do
     [[ ! -e /proc/irq/${device##*/}/smp_affinity_list ]] || echo "${device##*/}"
   done
