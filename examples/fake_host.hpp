@@ -77,6 +77,8 @@ struct FakeNic {
   bool managed = false;
   std::string rps;
   unsigned rfs_flows = 0;
+  std::string driver = "ice";
+  std::vector<std::string> handlers;  // all its vectors, in place of ice's names; `affinity` is then by vector
 };
 
 struct FakeTcpController {

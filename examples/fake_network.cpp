@@ -9,7 +9,7 @@ std::string FakeHost::add_nic(const FakeNic& nic) {
   const unsigned instance = nics_++;
   const std::string address = nic.address.empty() ? fmt::format("0000:{:02x}:00.0", 0xc1 + instance) : nic.address;
   const std::string function = add_pci_function(address, 0x020000, nic.node);
-  bind_driver(function, nic.virtio ? "virtio-pci" : "ice");
+  bind_driver(function, nic.virtio ? "virtio-pci" : nic.driver);
   const std::string virtio = fmt::format("virtio{}", instance);
   const std::string device = nic.virtio ? function + '/' + virtio : function;
   const std::string directory = device + "/net/" + nic.name;
@@ -17,18 +17,25 @@ std::string FakeHost::add_nic(const FakeNic& nic) {
   link(directory + "/device", device);
 
   unsigned irq = nic.first_irq.value_or(next_irq_);
-  add_interrupt(function, {.irq = irq++,
-                           .handlers = nic.virtio ? virtio + "-config" : fmt::format("ice-{}:misc", address),
-                           .node = nic.node});
+  const auto affinity_of = [&](std::size_t index) { return index < nic.affinity.size() ? nic.affinity[index] : ""; };
+  for (std::size_t index = 0; index < nic.handlers.size(); ++index) {
+    add_interrupt(function,
+                  {.irq = irq++, .handlers = nic.handlers[index], .affinity = affinity_of(index), .node = nic.node});
+  }
+  if (nic.handlers.empty()) {
+    add_interrupt(function, {.irq = irq++,
+                             .handlers = nic.virtio ? virtio + "-config" : fmt::format("ice-{}:misc", address),
+                             .node = nic.node});
+  }
   for (unsigned channel = 0; channel < nic.channels + nic.leftover_vectors; ++channel) {
     const auto add_vector = [&](const std::string& prefix) {
       add_interrupt(function, {.irq = irq++,
                                .handlers = prefix + std::to_string(channel),
-                               .affinity = channel < nic.affinity.size() ? nic.affinity[channel] : "",
+                               .affinity = affinity_of(channel),
                                .managed = nic.managed,
                                .node = nic.node});
     };
-    add_vector(nic.virtio ? virtio + "-input." : fmt::format("ice-{}-TxRx-", nic.name));
+    if (nic.handlers.empty()) add_vector(nic.virtio ? virtio + "-input." : fmt::format("ice-{}-TxRx-", nic.name));
     if (nic.virtio) add_vector(virtio + "-output.");
     if (channel >= nic.channels) continue;
     write(fmt::format("{}/queues/rx-{}/rps_cpus", directory, channel), mask_of(CpuSet::parse_list(nic.rps).value()));

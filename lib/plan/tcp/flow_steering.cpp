@@ -14,7 +14,7 @@ namespace {
 constexpr std::size_t most_rules = 256;
 // A flow that has its channel or slot loses it only to one that is this many times as busy.
 constexpr double incumbent_weight = 2;
-constexpr double lone_submitter_share = 0.85;
+constexpr double share_of_one_cpu = 0.85;
 
 bool is_near(const Distances& distances, const CpuRates& goal, const CpuSet& cpus) {
   return !cpus.empty() && std::ranges::none_of(std::array{Level::Cache, Level::Node}, [&](Level level) {
@@ -45,7 +45,7 @@ std::optional<CpuId> best_cpu(const PlanContext& context, const CpuRates& goal, 
 
 bool has_lone_submitter(const CpuRates& goal) {
   const double all = total(goal);
-  return std::ranges::any_of(goal, [&](const auto& entry) { return entry.second >= lone_submitter_share * all; });
+  return std::ranges::any_of(goal, [&](const auto& entry) { return entry.second >= share_of_one_cpu * all; });
 }
 
 }  // namespace
