@@ -63,6 +63,9 @@ Kind kind_of(SettingKind kind) {
     case RssSlot:
       return {.name = "rss-slot", .lever = Lever::Ethtool, .spelling = Spelling::RssTable, .owner = Owner::Nic,
               .phase = 8, .may_block = true, .undo = Undo::Reset, .needs = NicIrqAffinity};
+    case UnitCpus:
+      return {.name = "unit-cpus", .lever = Lever::Unit, .spelling = Spelling::CpuList, .owner = Owner::Unit,
+              .phase = 20, .may_block = true, .cpus = CpuRule::MayBeEmpty};
   }
   // clang-format on
   return {};

@@ -25,16 +25,17 @@ enum class SettingKind {
   WorkerCpu,        // the controller's key, "q<qid>": the CPU of a bound nvme_tcp worker
   NtupleRule,       // the interface, a flow_name: the receive queue of the rule for that flow; empty without a rule
   RssSlot,          // the interface, "": the slots of its RSS table, which is written as a whole
+  UnitCpus,         // the systemd unit, "": its AllowedCPUs=
 };
 
 // A way to change the machine. Each has a driver in lib/levers.
-enum class Lever { File, Irq, Thread, Irqbalance, Module, Ethtool };
+enum class Lever { File, Irq, Thread, Irqbalance, Module, Ethtool, Unit };
 
 // How the kernel spells a value.
 enum class Spelling { IrqList, CpuList, CpuMask, Number, Word, CpuOrUnbound, NumberOrNone, RssTable };
 
 // What SettingId::device names.
-enum class Owner { Controller, Nic, Host };
+enum class Owner { Controller, Nic, Host, Unit };
 
 enum class Undo {
   Restore,     // write the original again
