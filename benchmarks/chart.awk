@@ -4,7 +4,7 @@ END {
   bottom = top
   for (r = 1; r <= row_count; r++) { row_top[r] = bottom; bottom += contender_count[rows[r]] * bar + gap }
   colour["kernel"] = "#8c959f"; colour["irqbalance"] = "#e69f00"; colour["nvmebalance"] = "#1f7fd6"
-  colour["nvmebalance+module"] = "#009e73"
+  colour["nvmebalance+module"] = "#009e73"; colour["recipe"] = "#cc79a7"
   printf "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%d\" viewBox=\"0 0 %d %d\" role=\"img\"" \
     " font-family=\"Helvetica, Arial, sans-serif\" font-size=\"13\">\n", width, bottom + 30, width, bottom + 30
   print "<title>Locality under the kernel's default, irqbalance and nvmebalance</title>"
@@ -37,7 +37,7 @@ function box(at_x, at_y, length_x, contender) {
 
 function draw_legend(y,    names, count, c, at, label) {
   at = 16
-  count = split("kernel irqbalance nvmebalance nvmebalance+module", names, " ")
+  count = split("kernel irqbalance recipe nvmebalance nvmebalance+module", names, " ")
   for (c = 1; c <= count; c++) {
     label = names[c] == "kernel" ? "kernel default" : names[c] ~ /module/ ? "with the module" : names[c]
     box(at, y - 10, bar, names[c])

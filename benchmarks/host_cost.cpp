@@ -13,10 +13,12 @@ int main(int argc, char** argv) try {
     nvmebalance::write_fabric_host(words[1], static_cast<unsigned>(std::stoul(words[2])));
   } else if (words.size() == 3 && words[0] == "plan") {
     nvmebalance::time_plan(words[1], words[2]);
+  } else if (words.size() == 1 && words[0] == "flows") {
+    nvmebalance::time_flows();
   } else if (words.size() == 2 && words[0] == "week") {
     nvmebalance::simulate_week(words[1]);
   } else {
-    std::cerr << "usage: host-cost tree DIR DRIVES | fabric DIR CONTROLLERS | plan PROGRAM DIR | week DIR\n";
+    std::cerr << "usage: host-cost tree DIR DRIVES | fabric DIR CONTROLLERS | plan PROGRAM DIR | flows | week DIR\n";
     return 2;
   }
   return 0;

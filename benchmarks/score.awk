@@ -2,11 +2,13 @@
 BEGIN {
   OFS = "\t"
   print "row", "ceiling", "contender", "workload", "domain", "locality", "converge_s", "steady_s", "steady_writes",
-    "all_writes", "cpu_ms_per_min", "resident_kib"
+    "all_writes", "cpu_ms_per_min", "resident_kib", "ipis_per_request", "ipi_goal"
   fewest_calls = 50
 }
 
 $1 == "@domains" { for (i = 2; i <= NF; i++) domain_of[i - 2] = $i }
+
+$1 == "@ipi-goal" { ipi_goal = $2 }
 
 $1 == "@row" {
   score = $2; ceiling = $3; whole_stays = $4
@@ -31,12 +33,16 @@ event == "tracing_mark_write" {
   if (workload != "") end_stay()
   workload = field[5] == "stay" ? field[6] : ""
   home = domain_of[field[7]]; start = now; steady_from = now + field[8]
-  steady_writes = all_writes = 0
+  steady_writes = all_writes = ipis = requests = 0
   split("", scored); split("", scored_near); split("", steady); split("", steady_near)
   split("", debt); split("", most_debt); split("", converged)
 }
 
-event == "nvme_setup_cmd" { submitted_on[$NF] = domain }
+event == "nvme_setup_cmd" { submitted_on[$NF] = domain; requests += (now >= steady_from) }
+
+event ~ /^(reschedule|call_function.*)_entry$/ { ipis += (now >= steady_from) }
+
+event == "napi_gro_receive_entry" { count("arrival", domain == home) }
 
 event == "blk_mq_complete_request_remote" && $NF in submitted_on {
   count("interrupt", domain == submitted_on[$NF])
@@ -61,7 +67,7 @@ function count(part, near) {
 }
 
 function end_stay(    parts, i, part, locality, converge, never) {
-  split(score == "path" ? "worker receive" : score, parts, " ")
+  split(score == "path" ? "worker receive" : score == "arrival" ? "worker receive arrival" : score, parts, " ")
   locality = 100; converge = 0
   for (i in parts) {
     part = parts[i]
@@ -74,5 +80,6 @@ function end_stay(    parts, i, part, locality, converge, never) {
     if (steady_near[part] < 0.95 * steady[part]) never = 1
   }
   print title, ceiling, contender, workload, home, sprintf("%.2f", locality), never ? "never" : sprintf("%.1f", converge),
-    sprintf("%.1f", now - steady_from), steady_writes, all_writes, cpu, resident
+    sprintf("%.1f", now - steady_from), steady_writes, all_writes, cpu, resident,
+    ipi_goal == "" ? "-" : sprintf("%.2f", ipis / requests), ipi_goal
 }

@@ -15,6 +15,8 @@ NR > 1 {
   else if ($7 > slowest[key]) slowest[key] = $7
   steady_seconds[key] += $8; steady_writes[key] += $9
   cpu[key] = $11; resident[key] = $12
+  if ($13 != "-") { ipi_sum[key] += $13; ipi_stays[key]++ }
+  ipi_goal[$1] = $14 + 0
 }
 
 function locality(row, contender, workload) {
@@ -24,5 +26,7 @@ function locality(row, contender, workload) {
   }
   return sum[row, contender, workload] / stays[row, contender, workload]
 }
+
+function ipis(row, contender) { return ipi_sum[row, contender] / ipi_stays[row, contender] }
 
 function is_ours(contender) { return contender ~ /^nvmebalance/ }

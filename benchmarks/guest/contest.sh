@@ -40,7 +40,7 @@ remember_vectors() {
   local path
   first_mask=() first_cpu=()
   for path in /proc/irq/*/smp_affinity_list; do read -r "first_mask[$path]" <"$path"; done
-  for path in /proc/irq/*/{nvme*q[1-9]*,virtio*-input.*}; do
+  for path in /proc/irq/*/{nvme*q[1-9]*,virtio*-input.*,host?-*[xX]-*}; do
     [[ ! -d $path ]] || read -r "first_cpu[${path%/*}]" <"${path%/*}/effective_affinity_list"
   done
 }
@@ -58,6 +58,7 @@ put_vectors_back() { # TURN...
     holds "$path/effective_affinity_list" "${first_cpu[$path]}" || echo "${first_cpu[$path]}" >"$path/smp_affinity_list"
   done
   submit "$*" 4k-read $iops 0.2 >/dev/null
+  [[ -z ${ipi_goal:-} ]] || sleep 2.5 # igb's watchdog fires each idle vector every 2 s
   for path in "${!first_mask[@]}"; do
     holds "$path" "${first_mask[$path]}" || echo "${first_mask[$path]}" >"$path" || fail "cannot put $path back"
   done
@@ -65,6 +66,19 @@ put_vectors_back() { # TURN...
   for path in "${!first_cpu[@]}"; do
     holds "$path/effective_affinity_list" "${first_cpu[$path]}" || fail "$path is not back on CPU ${first_cpu[$path]}"
   done
+}
+
+# The usual static tuning of host1: its vectors spread over the CPUs, each CPU mapped to the nearest queue, and RFS.
+recipe() { # on|off
+  local handler queue queues=(/sys/class/net/host1/queues/tx-*) width
+  width=$((8 / ${#queues[@]}))
+  set_rfs host1 "$([[ $1 == on ]] && echo 4096 || echo 0)"
+  for queue in "${queues[@]}"; do
+    printf '%x\n' "$([[ $1 == on ]] && echo $((((1 << width) - 1) << ${queue##*-} * width)) || echo 0)" >"$queue/xps_cpus"
+  done
+  [[ $1 == on ]] || return 0
+  for handler in /proc/irq/*/host1-*-*; do echo $((${handler##*-} * width)) >"${handler%/*}/smp_affinity_list"; done
+  sleep 2.5
 }
 
 irqbalance_options() { echo "IRQBALANCE_ARGS=\"$*\"" >/etc/default/irqbalance; }
@@ -95,17 +109,18 @@ cost_of() {
 }
 
 trace_finishing_work() { # SCORE
-  local function functions=(nvme_tcp_io_work nvme_tcp_data_ready)
-  if [[ $1 == interrupt ]]; then
-    functions=(nvme_setup_cmd blk_mq_complete_request_remote)
-    # The request, which pairs the two, is this one's second argument.
-    # shellcheck disable=SC2016
-    [[ -d ${tracing:?}/events/lab/nvme_setup_cmd ]] ||
-      echo 'p:lab/nvme_setup_cmd nvme_setup_cmd of=$arg2:x64' >>"$tracing/kprobe_events"
-  fi
-  for function in "${functions[@]}"; do probe_start contest "$function"; done
+  local probe probes=(nvme_tcp_io_work nvme_tcp_data_ready)
+  [[ $1 != interrupt ]] || probes=(blk_mq_complete_request_remote)
+  [[ $1 != arrival ]] || probes+=('net/napi_gro_receive_entry=name == "host1"')
+  # The request, which pairs a submission with its completion, is this one's second argument.
+  # shellcheck disable=SC2016
+  [[ -d ${tracing:?}/events/lab/nvme_setup_cmd ]] ||
+    echo 'p:lab/nvme_setup_cmd nvme_setup_cmd of=$arg2:x64' >>"$tracing/kprobe_events"
+  for probe in nvme_setup_cmd "${probes[@]}" irq_vectors/{reschedule,call_function,call_function_single}_entry; do
+    probe_start contest "$probe"
+  done
   # A reply of 256k comes in dozens of segments.
-  [[ $1 == interrupt ]] || echo 16384 >"$tracing/instances/contest/buffer_size_kb"
+  echo 16384 >"$tracing/instances/contest/buffer_size_kb"
 }
 
 mark() { echo "$*" >"$tracing/instances/contest/trace_marker"; }
@@ -125,8 +140,10 @@ contend() { # CONTENDER SCORE TURN...
   local cost unit=${1%+module}
   say "  $1"
   trace_finishing_work "$2"
-  if [[ $1 == kernel ]]; then
+  if [[ $1 == kernel || $1 == recipe ]]; then
+    [[ $1 == kernel ]] || recipe on
     stays 0 "${@:3}" >/dev/null # nothing moves, so there is nothing to wait for
+    [[ $1 == kernel ]] || recipe off
   else
     [[ $1 != *+module ]] || module_load
     watch_writes "$unit" contest
@@ -162,12 +179,14 @@ print_domains() { # of CPUs 0, 1 and so on. Work is local if it is in its submit
 # row TITLE SCORE CEILING TURN...
 #   SCORE    interrupt: the handler against each request's submitter
 #            path:      the lower of worker and receive path, against the submitter
+#            arrival:   the same, and the NIC's interrupt too
 #   CEILING  the most that any placement can reach, in percent
 # Variables change a row:
 #   whole_stays=1   the time to settle is scored too
 #   with_module=1   nvmebalance also runs with the kernel module
 #   by_cache=1      local means in the submitter's L3, not just on its node
 #   spinner_on=CPU  a program keeps that CPU busy, and work there is not local
+#   ipi_goal=SHARE  the static recipe runs too, and nvmebalance may take this share of the kernel's IPIs
 row() {
   local contender since
   say "$1"
@@ -175,10 +194,11 @@ row() {
   find_disks "${@:4}"
   remember_vectors
   print_domains
+  echo "@ipi-goal ${ipi_goal:--}"
   echo "@row $2 $3 ${whole_stays:-0} $1"
   irqbalance_options --interval 1
   [[ -z ${spinner_on:-} ]] || spin "$spinner_on"
-  for contender in kernel irqbalance nvmebalance ${with_module:+nvmebalance+module}; do
+  for contender in kernel irqbalance ${ipi_goal:+recipe} nvmebalance ${with_module:+nvmebalance+module}; do
     contend "$contender" "$2" "${@:4}"
   done
   [[ -z ${spinner_on:-} ]] || unload
@@ -186,10 +206,10 @@ row() {
   service_log -o short-monotonic --since "-$((($(now_ms) - since) / 1000))s" | sed 's/^/# /'
 }
 
-connect_over_jumbo_frames() { # SERIAL
+connect_over_jumbo_frames() { # SERIAL [OPTION=VALUE]...
   ip link set host1 mtu 9000
   at_target ip link set target1 mtu 9000
-  tcp_connect "$1" 1
+  tcp_connect "$1" 1 "${@:2}"
 }
 
 echo "@versions Linux $(uname -r), irqbalance $(dpkg-query -W -f '${Version}' irqbalance)"
