@@ -27,7 +27,8 @@ Snapshot host_with_flows(const RssTable& table) {
   host.write(reading::steering_path("eth0"), reading::SteeringState{table, true, 1024}.text());
   std::string answers = "version 1";
   std::vector<std::string> queues(flows_of_each);
-  for (unsigned cpu = 0; cpu < flow_cpus; ++cpu) queues[cpu % flows_of_each] += fmt::format("{}{}", cpu < flows_of_each ? "" : ",", cpu);
+  for (unsigned cpu = 0; cpu < flow_cpus; ++cpu)
+    queues[cpu % flows_of_each] += fmt::format("{}{}", cpu < flows_of_each ? "" : ",", cpu);
   for (unsigned index = 0; index < flow_controllers; ++index) {
     host.add_tcp_controller({.traddr = fmt::format("192.0.2.{}", 10 + index), .queues = queues});
     for (unsigned queue = 0; queue < flows_of_each; ++queue) {
@@ -77,7 +78,8 @@ void time_flows() {
   const Snapshot snapshot = host_with_flows(table);
   const Activity with = busy_flows(table, true);
   const auto is_slot = [](const Change& change) { return change.setting.kind == SettingKind::RssSlot; };
-  if (std::ranges::none_of(make_plan(snapshot, with, {}).changes, is_slot)) throw std::runtime_error{"nothing is steered"};
+  if (std::ranges::none_of(make_plan(snapshot, with, {}).changes, is_slot))
+    throw std::runtime_error{"nothing is steered"};
   Policy off;
   off.network = NetworkUse::Off;
   const Activity without = busy_flows(table, false);

@@ -37,8 +37,8 @@ struct Setting {
   // file, or the id of the thread or of irqbalance. 0 if unknown.
   std::uint64_t incarnation = 0;
 
-  std::optional<IrqId> irq;   // vectors and IRQ threads
-  std::string owner;          // with `irq`: the handler that must still own it when we write, "nvme0q1". Or a unit or NIC.
+  std::optional<IrqId> irq;  // vectors and IRQ threads
+  std::string owner;  // with `irq`: the handler that must still own it when we write, "nvme0q1". Or a unit or NIC.
   std::optional<int> thread;  // IRQ threads
 
   // Set if the device's driver writes a value of its own whenever it reopens the device: that value, or else empty.

@@ -31,6 +31,7 @@ nvmebalance_library(plan
     shift.cpp
     solver.cpp
     summary.cpp
+    tcp/binding.cpp
     tcp/channels.cpp
     tcp/finisher.cpp
     tcp/flow_steering.cpp

@@ -121,7 +121,7 @@ std::vector<FlowSteering::Aim> FlowSteering::aim_flows(const ReceiveMap& now,
     if (!load.is_busy() || !flow.view->is_placeable()) continue;
     Aim aim{.flow = &flow, .goal = reply_goal(planned, *flow.view, load), .weight = load.rate};
     if (aim.goal.empty()) continue;
-    const bool follows = worker_follows_arrival(context_, load);
+    const bool follows = flow.view->worker_follows_arrival;
     CpuSet usable = with_room & flow.view->allowed;
     if (follows && usable.intersects(load.unit_cpus)) usable &= load.unit_cpus;
     // The scheduler tends to move a submitter off the CPU that takes its interrupts, so one is not chased inside its
@@ -255,7 +255,7 @@ void FlowSteering::want_transmit(const std::vector<Aim>& aims, const std::map<Cp
     const unsigned queue = demands.at(*aim.cpu).channel->queue;
     if (!nic_.xps.contains(queue)) continue;
     // A worker that follows its replies may send from any CPU of the node.
-    const bool follows = worker_follows_arrival(context_, *aim.flow->load);
+    const bool follows = aim.flow->view->worker_follows_arrival;
     if (follows) neighbours[queue] |= context_.processors.online_cpus_of(context_.processors.node_of(*aim.cpu).value());
     all_senders |= senders[queue] |= follows ? CpuSet{*aim.cpu} : main_cpus(aim.goal);
   }

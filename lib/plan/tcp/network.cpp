@@ -59,7 +59,7 @@ class NicPlanner {
         const CpuRates where = load.is_busy() || needs_no_load ? goal(load) : CpuRates{};
         if (where.empty()) continue;
         add(goal_, where, std::max(load.rate, 1.0) / total(where));
-        goal_is_allowed_ &= user->allowed.covers(cpus_of(where));
+        goal_is_allowed_ &= user->allowed.covers(cpus_of(where) | unconfined_senders(context, *user, load));
         is_remote |= needs_no_load && overlap(context.shares(where), context.shares(receiver(load))) < one_node_share;
       }
       if (is_remote) remote_.push_back(user);
@@ -174,7 +174,7 @@ class NicPlanner {
 
   // With `strategy: device` an unbound worker moves before any load is seen, and the receive path must move with it.
   [[nodiscard]] bool moves_without_load(const ControllerView& user) const {
-    return user.strategy == Strategy::Device && user.home && context_.snapshot.tcp_workers.unbound &&
+    return user.strategy == Strategy::Device && user.home && user.worker_follows_arrival &&
            context_.policy.network == NetworkUse::Always;
   }
 

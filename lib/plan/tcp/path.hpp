@@ -10,10 +10,12 @@ namespace nvmebalance {
 [[nodiscard]] CpuRates receive_position(const Positions& positions, const ControllerView& view, const QueueLoad& load);
 [[nodiscard]] CpuRates worker_position(const Positions& positions, const ControllerView& view, const QueueLoad& load);
 
-// Whether the worker runs wherever its replies wake it.
-[[nodiscard]] bool worker_follows_arrival(const PlanContext& context, const QueueLoad& load);
 // Where replies should arrive: on the worker's CPU or, if the worker follows them, where it should be.
 [[nodiscard]] CpuRates reply_goal(const Positions& planned, const ControllerView& view, const QueueLoad& load);
+
+// The CPUs on which a queue's worker sends if neither a CPU of its own nor a mask confines it: its submitters'. RFS
+// would take the replies there. Empty for any other worker.
+[[nodiscard]] CpuSet unconfined_senders(const PlanContext& context, const ControllerView& view, const QueueLoad& load);
 
 // The CPUs that the unbound workqueue may use.
 [[nodiscard]] CpuSet worker_mask(const Positions& positions);
