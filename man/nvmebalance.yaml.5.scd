@@ -47,7 +47,7 @@ _policy.yaml_ is read first, then the files in _policy.d_ whose names end in _.y
 	Put the original values back when the daemon stops. Default: _true_.
 
 *takeover*: _flag_
-	Override other people's tuning: vectors that somebody else banned from irqbalance, RPS and RFS that are set already, and values changed after *nvmebalance* wrote them. Default: _false_.
+	Override other people's tuning: vectors that somebody else banned from irqbalance, RPS, RFS, XPS and an RSS table that are set already, an ntuple rule for exactly one of our connections, and values changed after *nvmebalance* wrote them. Default: _false_.
 
 *irreversible*: _flag_
 	Allow settings that cannot be handed back to the kernel: an NVMe-TCP queue's io_cpu, which is then used in place of the kernel module. Default: _false_.

@@ -53,6 +53,19 @@ TEST(Rules, ThatTheDriverDropsAreForgottenAndThoseThatSomebodyChangesAreTheirs) 
   EXPECT_THAT(bench.journal().yielded, ElementsAre(testing::Key(rule_at(40002))));
 }
 
+TEST(Rules, ThatWeTookOverComeBackAfterAReplacementThatFailedHalfWay) {
+  const SteeringState original = with_rules(8, 8, {{7, 1, flow_at(40001)}});
+  Bench bench{steerable(original, ruled_nic)};
+  bench.system->fault = [](Step step, std::string_view text) {
+    return step == Step::Write && mentions(text, "rule") ? EIO : 0;
+  };
+  EXPECT_EQ(bench.change(rule_at(40001), "5"), Status::Failed);
+  EXPECT_THAT(state_of(bench).rules, IsEmpty());
+  bench.system->fail(Step::Write, 0);
+  bench.restore();
+  EXPECT_EQ(state_of(bench).text(), original.text());
+}
+
 TEST(Rules, AreNotForgottenWhileTheNicDoesNotAnswer) {
   Bench bench{steerable(with_rules(8, 8), ruled_nic)};
   bench.change(rule_at(40001), "1");

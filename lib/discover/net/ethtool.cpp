@@ -24,8 +24,9 @@ namespace {
 // Room for rules that are added between counting and listing them.
 constexpr std::uint32_t spare_locations = 64;
 
-bool is_unsupported(const Result<void>& result) {
-  return !result && result.error().code == std::errc::operation_not_supported;
+// Some drivers, such as mlx4, say so with EINVAL.
+bool is_unsupported(const Error& error) {
+  return error.code == std::errc::operation_not_supported || error.code == std::errc::invalid_argument;
 }
 
 bool is_whole_mask(const auto& mask) {
@@ -185,7 +186,7 @@ Result<SteeringState> Ethtool::read() const {
   SteeringState state;
   ethtool_value flags{.cmd = ETHTOOL_GFLAGS};
   for (const auto& part : {call(&flags, "ETHTOOL_GFLAGS"), read_table(state), read_rules(state)}) {
-    if (!part && !is_unsupported(part)) return failure(part);
+    if (!part && !is_unsupported(part.error())) return failure(part);
   }
   state.has_ntuple = (flags.data & ETH_FLAG_NTUPLE) != 0;
   return state;
