@@ -84,7 +84,7 @@ void time_flows() {
   off.network = NetworkUse::Off;
   const Activity without = busy_flows(table, false);
   fmt::print("{:.0f} {:.0f} {:.0f}\n", median_plan_milliseconds(snapshot, with, {}),
-             median_plan_milliseconds(snapshot, without, {}), median_plan_milliseconds(snapshot, without, off));
+             median_plan_milliseconds(snapshot, without, {}), median_plan_milliseconds(snapshot, with, off));
 }
 
 }  // namespace nvmebalance

@@ -14,7 +14,7 @@ void write_fabric_host(const std::string& directory, unsigned controllers);
 void time_plan(const std::string& program, const std::string& directory);
 
 // Prints the milliseconds to plan for 2,000 busy TCP queues on a NIC of 256 channels: with their flows known, without,
-// and without any network lever.
+// and known but under `network: off`.
 void time_flows();
 
 // Runs the daemon's passes by a made-up clock, and prints its resident kB after each day.

@@ -61,7 +61,7 @@ TEST_F(CaptureCommand, NamesNoUnitEvenWhileOneIsHeld) {
   host.write("/sys/fs/cgroup/system.slice/secret.service/cpuset.cpus", "4-7");
   host.write("/etc/nvmebalance/policy.yaml", "applications: [{unit: secret.service}]");
   const SettingId held{SettingKind::UnitCpus, "secret.service", ""};
-  host.write(journal_path, std::string{trim(format_journal({.held = {{held, {.written = "4-7"}}}}))});
+  host.write(std::string{journal_path}, std::string{trim(format_journal({.held = {{held, {.written = "4-7"}}}}))});
   unpack(host.root(), machine);
   ASSERT_EQ(capture(machine), 0);
   EXPECT_THAT(directory.read("err"), testing::Not(testing::HasSubstr("journal")));
