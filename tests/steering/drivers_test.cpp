@@ -32,7 +32,7 @@ TEST_P(NicDrivers, AreReadAndSteeredEachInItsWay) {
     host.write(reading::steering_path("eth0"), SteeringState{with_table(2).table, its.has_ntuple, its.capacity}.text());
     connect(host, 40000, is_ipv6 ? "2001:db8::1" : "192.0.2.1");
     SteeringScene scene{host};
-    EXPECT_EQ(queues_of_vectors(scene.snapshot.nics.at("eth0")), its.queues);
+    ASSERT_EQ(queues_of_vectors(scene.snapshot.nics.at("eth0")), its.queues);
 
     scene.hashes = {{0, 2}, {1, 4}};
     scene.submit("1,5");

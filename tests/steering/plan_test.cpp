@@ -80,10 +80,11 @@ TEST(Steering, PrefersRulesAndTakesSlotsWhenTheyRunOut) {
 
 TEST(Steering, TakesASlotWhenTheRuleIsRefused) {
   SteeringScene scene{steerable(with_rules(8, 64), with_ntuple)};
-  scene.history.journal.refused[rule_at(40005)] = 0;
-  scene.submit("5");
+  scene.history.journal.refused = {{rule_at(40002), 0}, {rule_at(40005), 0}};
+  scene.hashes = {{2, 8}, {5, 16}};
+  scene.submit("2,5");
   EXPECT_THAT(targets(scene.settle(), SettingKind::NtupleRule), IsEmpty());
-  EXPECT_EQ(scene.arrivals("5"), "5");
+  EXPECT_EQ(scene.arrivals("2,5"), "2 5");
 }
 
 TEST(Steering, LeavesOthersRulesAloneUnlessItTakesOver) {
@@ -119,6 +120,7 @@ TEST(Steering, LeavesACustomTableAloneUnlessItTakesOver) {
 
 TEST(Steering, WritesNoSlotForAHashThatTheTableDoesNotExplain) {
   SteeringScene scene{steerable(with_table(8))};
+  scene.hashes = {{2, 8}, {5, 16}};
   scene.submit("2,5");
   for (auto& [id, queue] : scene.activity.controllers["nvme0"].queues) queue.flow->receive_queue = 7;
   EXPECT_THAT(targets(scene.plan(), SettingKind::RssSlot), IsEmpty());
@@ -200,7 +202,7 @@ TEST(Steering, AimsAtTheSubmitterWhereTheWorkerFollows) {
 TEST(Steering, KeepsInterruptsOffAnExcludedCpu) {
   SteeringScene scene{steerable(with_table(8)), "exclude_cpus: 5"};
   scene.submit("5");
-  scene.settle();
+  EXPECT_THAT(scene.settle().changes, Each(testing::Field(&Change::reason, Reason::FollowWorker)));
   EXPECT_THAT(scene.arrivals("5"), Within("4,6-7"));
 }
 

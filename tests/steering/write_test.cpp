@@ -94,8 +94,9 @@ TEST(Slots, AreYieldedToAPersonAndNotToADriverThatLaysThemOutAfresh) {
   Bench bench{steerable(with_table(8))};
   bench.change(table_id, "cyclic8,17=3");
   set_state(bench, with_table(8, RssTable::Layout::Blocks));
-  EXPECT_EQ(bench.change(table_id, "blocks8,17=3"), Status::Written);
+  bench.look();
   EXPECT_THAT(bench.journal().yielded, IsEmpty());
+  EXPECT_EQ(bench.change(table_id, "blocks8,17=3"), Status::Written);
   set_state(bench, with_table(2));
   EXPECT_THAT(bench.restore(), IsEmpty());
   EXPECT_EQ(state_of(bench).table, with_table(2).table);
