@@ -140,8 +140,8 @@ void note_driver_habits(DeviceFiles& files, Nic& nic) {
     Setting& mask = files.setting(*served.vector.affinity);
     mask.restarts_queue = driver.restarts_queue;
     if (!driver.rewrites_masks || !files.is_held(*served.vector.affinity)) continue;
-    const auto hint = files.cpu_mask(fmt::format("/proc/irq/{}/affinity_hint", number(served.vector.irq)));
-    mask.driver_value = hint.value_or(CpuSet{}).list();
+    const auto hint = files.text(fmt::format("/proc/irq/{}/affinity_hint", number(served.vector.irq)));
+    mask.driver_value = CpuSet::parse_mask(hint.value_or("")).value_or(CpuSet{}).list();
   }
 }
 
@@ -212,7 +212,8 @@ Nic read_nic(DeviceFiles& files, Scan& scan, const std::string& name) {
   const std::string directory = "/sys/class/net/" + name;
   Nic nic{.name = name, .is_loopback = name == "lo" || files.number<int>(directory + "/type") == ARPHRD_LOOPBACK};
   nic.incarnation = files.root().status(directory).value_or(FileStatus{}).inode;
-  nic.index = files.number<unsigned>(directory + "/ifindex").value_or(0);
+  // A capture by an earlier release has this file, but empty.
+  nic.index = parse_number<unsigned>(files.text(directory + "/ifindex").value_or("")).value_or(0);
   nic.state = files.text(directory + "/operstate").value_or("");
 
   // A virtio NIC's interrupts and node belong to the device above it.
