@@ -14,6 +14,9 @@ constexpr Duration daemon_debounce_time = 1500ms;
 constexpr int writes_in_a_burst = 20;
 constexpr Duration between_later_writes = 15s;
 
+// The daemon takes full samples for this long after a write.
+constexpr Duration until_sampled_anew = 3s;
+
 constexpr Duration first_backoff = 1s;
 constexpr Duration longest_backoff = 5min;
 constexpr Duration full_cpu_backoff = 5min;
@@ -32,12 +35,14 @@ void Pacing::note_wanted(const std::set<SettingId>& wanted, Time now) {
 
   // Devices come and go for as long as the daemon runs, so forget what no longer matters.
   std::erase_if(writes_, [&](const auto& entry) { return entry.second.is_whole(now); });
+  std::erase_if(written_at_, [&](const auto& entry) { return now - entry.second >= until_sampled_anew; });
   std::erase_if(backoffs_, [&](const auto& entry) { return entry.second.until + longest_backoff <= now; });
 }
 
 void Pacing::note_written(const SettingId& setting, Time now) {
   wanted_since_.erase(setting);
   backoffs_.erase(setting);
+  written_at_[setting] = now;
   writes_.try_emplace(setting, writes_in_a_burst, between_later_writes).first->second.use(now);
 }
 
@@ -60,6 +65,11 @@ bool Pacing::is_debounced(const SettingId& setting, Time now) const {
 
 bool Pacing::awaits_any(Time now) const {
   return std::ranges::any_of(wanted_since_, [&](const auto& entry) { return now - entry.second < debounce_time_; });
+}
+
+bool Pacing::is_just_written(const SettingId& setting, Time now) const {
+  const auto written = written_at_.find(setting);
+  return written != written_at_.end() && now - written->second < until_sampled_anew;
 }
 
 bool Pacing::is_rate_limited(const SettingId& setting, Time now) const {

@@ -28,6 +28,8 @@ class Pacing {
   [[nodiscard]] bool is_debounced(const SettingId& setting, Time now) const;
   // Whether any wanted change is still waiting for that.
   [[nodiscard]] bool awaits_any(Time now) const;
+  // Whether the latest sample may still show the machine as it was before our write to the setting.
+  [[nodiscard]] bool is_just_written(const SettingId& setting, Time now) const;
   [[nodiscard]] bool is_rate_limited(const SettingId& setting, Time now) const;
   [[nodiscard]] bool is_backing_off(const SettingId& setting, Time now) const;
   [[nodiscard]] CpuSet cpus_without_free_vector(Time now) const;
@@ -39,7 +41,7 @@ class Pacing {
   };
 
   Duration debounce_time_{};
-  std::map<SettingId, Time> wanted_since_;
+  std::map<SettingId, Time> wanted_since_, written_at_;
   std::map<SettingId, Allowance> writes_;
   std::map<SettingId, Backoff> backoffs_;
   std::map<CpuId, Time> full_until_;

@@ -162,8 +162,8 @@ Attempt<std::optional<std::string>> EthtoolDriver::change(const Target& target, 
 }
 
 // Drivers drop their rules and lay out their table afresh at a reset, or with another number of channels.
-Driver::Cause EthtoolDriver::cause_of_change(const SettingId& id, const JournalEntry& entry,
-                                             const Snapshot& snapshot, const Disturbances& /*disturbances*/) const {
+Driver::Cause EthtoolDriver::cause_of_change(const SettingId& id, const JournalEntry& entry, const Snapshot& snapshot,
+                                             const Disturbances& /*disturbances*/) const {
   const std::string& value = snapshot.settings.at(id).value;
   // A replacement that was cut short has deleted the rule that we took over, which we still owe its owner.
   if (value.empty()) return entry.intended && !entry.original.empty() ? Cause::Kernel : Cause::Reset;

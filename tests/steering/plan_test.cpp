@@ -127,6 +127,25 @@ TEST(Steering, WritesNoSlotForAHashThatTheTableDoesNotExplain) {
   EXPECT_THAT(targets(scene.plan(), SettingKind::RfsTable), ElementsAre("32768"));
 }
 
+TEST(Steering, FallsBackOnRfsIfTheNicIgnoresOurSlots) {
+  SteeringScene scene{steerable(with_table(8))};
+  scene.hashes = {{2, 8}, {5, 16}};
+  scene.submit("2,5");
+  const Activity as_before = scene.activity;
+  scene.settle();
+  scene.now += std::chrono::seconds{5};
+  EXPECT_THAT(scene.plan().changes, IsEmpty());
+  scene.activity = as_before;
+  EXPECT_THAT(targets(scene.plan(), SettingKind::RfsTable), ElementsAre("32768"));
+}
+
+TEST(Steering, GivesNoAdviceOnFlowsTooLightToSteer) {
+  SteeringScene scene{steerable(with_table(8))};
+  scene.load("nvme0", "0-7", 8 * least_busy_rate / 2);
+  scene.observe();
+  EXPECT_THAT(advice_ids(scene.plan()), Not(Contains("arrival-remote")));
+}
+
 TEST(Steering, ObeysTheNetworkPolicy) {
   SteeringScene scene{steerable(with_rules(8, 1), with_ntuple)};
   scene.hashes = {{2, 8}, {5, 16}};

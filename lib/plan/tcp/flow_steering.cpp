@@ -57,7 +57,7 @@ FlowSteering::FlowSteering(const PlanContext& context, DesiredState& desired, co
       nic_{nic},
       users_{std::move(users)},
       usable_{std::move(usable)},
-      flows_{flows_on(context, desired, nic)} {}
+      flows_{flows_on(context, nic)} {}
 
 void FlowSteering::keep() {
   desired_.keep(nic_.steering.slots);

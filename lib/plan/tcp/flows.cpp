@@ -6,9 +6,9 @@
 
 namespace nvmebalance {
 
-std::vector<NicFlow> flows_on(const PlanContext& context, const DesiredState& desired, const Nic& nic) {
+std::vector<NicFlow> flows_on(const PlanContext& context, const Nic& nic) {
   const NicSteering& steering = nic.steering;
-  const bool holds_table = steering.slots && desired.held(*steering.slots);
+  const bool is_table_new = steering.slots && context.history.pacing.is_just_written(*steering.slots, context.now);
   std::vector<NicFlow> flows;
   for (const ControllerView& view : context.views_of(FinishedBy::TcpWorker)) {
     for (const QueueLoad& load : view.queues) {
@@ -21,7 +21,8 @@ std::vector<NicFlow> flows_on(const PlanContext& context, const DesiredState& de
       // Some NICs report another hash than the one that they use, and some follow the transmit queue instead. So the
       // table must explain what was seen, unless the sample may be older than our own write.
       const std::size_t slot = steering.table.slot_of(*load.flow->hash);
-      if (holds_table || steering.table.slots[slot] == load.flow->receive_queue) flow.slot = slot;
+      const bool may_be_older = is_table_new || (view.activity != nullptr && view.activity->is_between_bursts);
+      if (may_be_older || steering.table.slots[slot] == load.flow->receive_queue) flow.slot = slot;
     }
   }
   return flows;
@@ -53,7 +54,7 @@ CpuSet ReceiveMap::cpus_of(const NicFlow& flow) const {
 }
 
 void expect_arrivals(const PlanContext& context, DesiredState& desired, const Nic& nic) {
-  const std::vector<NicFlow> flows = flows_on(context, desired, nic);
+  const std::vector<NicFlow> flows = flows_on(context, nic);
   if (flows.empty()) return;
   const ReceiveMap now{{context, desired, When::Now}, nic};
   const ReceiveMap planned{{context, desired, When::Planned}, nic};

@@ -16,7 +16,7 @@ struct NicFlow {
   bool is_under_wide_rule = false;
 };
 
-[[nodiscard]] std::vector<NicFlow> flows_on(const PlanContext& context, const DesiredState& desired, const Nic& nic);
+[[nodiscard]] std::vector<NicFlow> flows_on(const PlanContext& context, const Nic& nic);
 
 // Where a NIC delivers flows by its settings, which are newer than any sample.
 class ReceiveMap {

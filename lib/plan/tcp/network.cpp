@@ -27,11 +27,11 @@ CpuRates goal_on(const Nic& nic, const Positions& planned, const ControllerView&
   return load.flow != nullptr && load.flow->port != nic.name ? CpuRates{} : reply_goal(planned, view, load);
 }
 
-// Only replies whose arrival was measured count.
+// Only busy queues whose arrival was measured count.
 bool arrives_remotely(const Nic& nic, const Positions& positions, const ControllerView& view) {
   const Positions planned{positions.context, positions.desired, When::Planned};
   const auto goal = [&](const QueueLoad& load) {
-    return load.arrived.empty() ? CpuRates{} : goal_on(nic, planned, view, load);
+    return load.arrived.empty() || !load.is_busy() ? CpuRates{} : goal_on(nic, planned, view, load);
   };
   const auto arrival = [&](const QueueLoad& load) { return arrival_position(positions, load); };
   return shortfall(positions.context, view, goal, arrival) > notable_shortfall;
@@ -101,6 +101,12 @@ class NicPlanner {
 
   // Why steering may leave replies on another node, and what to do about it.
   [[nodiscard]] std::string_view obstacle() const {
+    const auto can_move = [&](const NicVector& entry) { return entry.receive_queue && is_movable(entry.vector); };
+    if (std::ranges::none_of(nic_.vectors, can_move)) return "Its vectors are not known, or not ours to move.";
+    const CpuSet goal_nodes = context_.nearest(context_.processors.online, cpus_of(goal_));
+    if (!goal_nodes.intersects(allowed_ - context_.processors.reserved)) {
+      return "No CPU of their worker's node may take interrupts.";
+    }
     if (flows_.is_table_theirs()) return "Somebody has set its RSS table. To override that, set takeover: true.";
     if (nic_.receive_queues.size() < context_.shares(goal_).size()) {
       return "It has fewer receive queues than there are nodes to serve. Give it more (ethtool -L).";

@@ -45,7 +45,7 @@ arrival_share() { # cpu|node
 # Two flows in one of the 128 slots cannot be parted. That is the case for one set of three connections in 43.
 share_a_slot() { # the arrivals on standard input
   local hash
-  for hash in $(cut -d' ' -f4 | sort -u); do echo $((hash % 128)); done | sort | uniq -d | grep -q .
+  cut -d' ' -f4 | sort -u | while read -r hash; do echo $((hash % 128)); done | sort | uniq -d | grep -q .
 }
 
 part_flows() { # SERIAL: reconnects until each flow has a slot of its own
