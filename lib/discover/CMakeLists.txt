@@ -23,6 +23,7 @@ nvmebalance_library(discover
     net/read_routes.cpp
     net/read_sockets.cpp
     net/read_steering.cpp
+    net/served_queues.cpp
     net/steering_state.cpp
     nvme/find_controllers.cpp
     nvme/probe_store.cpp

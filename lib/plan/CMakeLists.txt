@@ -37,6 +37,7 @@ nvmebalance_library(plan
     tcp/flow_steering.cpp
     tcp/flows.cpp
     tcp/network.cpp
+    tcp/nic_planner.cpp
     tcp/nic_use.cpp
     tcp/path.cpp
     tcp/worker_cpus.cpp
