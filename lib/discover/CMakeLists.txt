@@ -16,10 +16,15 @@ nvmebalance_library(discover
     irq/irqbalance.cpp
     irq/vector_reader.cpp
     kernel.cpp
+    net/ethtool.cpp
     net/netlink.cpp
+    net/nic_drivers.cpp
     net/read_nic.cpp
     net/read_routes.cpp
     net/read_sockets.cpp
+    net/read_steering.cpp
+    net/served_queues.cpp
+    net/steering_state.cpp
     nvme/find_controllers.cpp
     nvme/probe_store.cpp
     nvme/queue_grant.cpp

@@ -3,6 +3,7 @@ pkg_check_modules(systemd REQUIRED IMPORTED_TARGET GLOBAL libsystemd)
 nvmebalance_library(levers
   SOURCES
     driver.cpp
+    ethtool.cpp
     file.cpp
     interrupt.cpp
     irq.cpp

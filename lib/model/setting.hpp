@@ -37,9 +37,13 @@ struct Setting {
   // file, or the id of the thread or of irqbalance. 0 if unknown.
   std::uint64_t incarnation = 0;
 
-  std::optional<IrqId> irq;   // vectors and IRQ threads
-  std::string owner;          // with `irq`: the handler that must still own it when we write, "nvme0q1". Or the unit.
+  std::optional<IrqId> irq;  // vectors and IRQ threads
+  std::string owner;  // with `irq`: the handler that must still own it when we write, "nvme0q1". Or a unit or NIC.
   std::optional<int> thread;  // IRQ threads
+
+  // Set if the device's driver writes a value of its own whenever it reopens the device: that value, or else empty.
+  std::optional<std::string> driver_value;
+  bool restarts_queue = false;  // a write stops the device's queue for a moment
 
   std::set<SettingId> dependents;  // those that are switched on and rely on this value, whoever set them
 

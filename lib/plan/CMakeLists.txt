@@ -37,8 +37,12 @@ nvmebalance_library(plan
     solver.cpp
     summary.cpp
     tcp/binding.cpp
+    tcp/channels.cpp
     tcp/finisher.cpp
+    tcp/flow_steering.cpp
+    tcp/flows.cpp
     tcp/network.cpp
+    tcp/nic_planner.cpp
     tcp/nic_use.cpp
     tcp/path.cpp
     tcp/worker_cpus.cpp

@@ -142,7 +142,7 @@ TEST(Reconciliation, DropsWhatWasMadeAnewOrHasGone) {
       {"fewer transmit queues", xps_id, [](Scene& s) { s.snapshot.settings.erase(xps_id); }, "dropped"},
       {"NIC vector freed", nic_vector_id, [](Scene& s) {
          s.journal.held[nic_vector_id] = {"0-7", "5"};
-         s.snapshot.nics["eth0"].vectors = {{.vector = {.affinity = SettingId{nic_vector_id.kind, "eth0", "eth0-0"}}}};
+         s.snapshot.nics["eth0"].vectors = {{{.affinity = SettingId{nic_vector_id.kind, "eth0", "eth0-0"}}, 0, 0}};
        }, "dropped"},
       {"module unloaded", workqueue_id, [](Scene& s) { s.snapshot.settings.erase(workqueue_id); }, "dropped"},
   });

@@ -5,20 +5,11 @@
 
 #include <algorithm>
 
+#include "discover/net/nic_drivers.hpp"
+#include "discover/net/read_steering.hpp"
+
 namespace nvmebalance::reading {
 namespace {
-
-constexpr unsigned highest_nic_queue = 4095;
-
-// Whether `handler` holds `name` whole, so that eth1 is not found in "eth10-rx-0".
-bool names_device(std::string_view handler, std::string_view name) {
-  constexpr std::string_view separators = "-_@: ";
-  const std::size_t start = name.empty() ? std::string_view::npos : handler.find(name);
-  if (start == std::string_view::npos) return false;
-  const std::size_t end = start + name.size();
-  return (start == 0 || mentions(separators, handler.substr(start - 1, 1))) &&
-         mentions(separators, handler.substr(end, 1));
-}
 
 // The transmit queues that there are, if the files say.
 std::optional<std::set<unsigned>> read_nic_queues(DeviceFiles& files, const std::string& directory, Nic& nic) {
@@ -76,6 +67,31 @@ void read_nic_vectors(DeviceFiles& files, Scan& scan, const std::map<IrqId, std:
   }
 }
 
+// A NIC that spans PCI functions has vectors on others than its own.
+void add_handlers_of(DeviceFiles& files, InterruptNames& names, const std::map<unsigned, IrqId>& irqs,
+                     std::map<IrqId, std::string>& handlers) {
+  for (const auto& [queue, irq] : irqs) {
+    if (const auto& its = names.handlers_of(files, irq); !its.empty()) handlers.try_emplace(irq, its.front());
+  }
+}
+
+void note_driver_habits(DeviceFiles& files, Nic& nic) {
+  const NicDriver driver = read_nic_driver(files.root(), nic.name);
+  nic.driver_sets_xps = driver.sets_xps;
+  nic.only_gro = driver.only_gro;
+  for (const auto& [queue, xps] : nic.xps) {
+    if (driver.sets_xps) files.setting(xps).driver_value = "";
+  }
+  for (const NicVector& served : nic.vectors) {
+    if (!served.vector.affinity) continue;
+    Setting& mask = files.setting(*served.vector.affinity);
+    mask.restarts_queue = driver.restarts_queue;
+    if (!driver.rewrites_masks || !files.is_held(*served.vector.affinity)) continue;
+    const auto hint = files.text(fmt::format("/proc/irq/{}/affinity_hint", number(served.vector.irq)));
+    mask.driver_value = CpuSet::parse_mask(hint.value_or("")).value_or(CpuSet{}).list();
+  }
+}
+
 // A NIC that was cut down to fewer channels keeps the vectors of the others.
 void forget_absent_queues(const std::optional<std::set<unsigned>>& transmit_queues, Nic& nic) {
   for (NicVector& served : nic.vectors) {
@@ -105,40 +121,12 @@ std::optional<NodeId> node_of_movable_vectors(DeviceFiles& files, const Nic& nic
 
 }  // namespace
 
-ServedQueues queues_named_by(std::string_view handler, std::string_view interface) {
-  std::string name{handler.substr(0, handler.find('@'))};
-  const bool has_interface = names_device(name, interface);
-  if (has_interface) name.erase(name.find(interface), interface.size());
-  name = lower_case(name);
-  if (name.ends_with("-virtqueues")) return {0, 0};
-  if (mentions(name, "fdir")) return {};
-
-  const auto words = split(name, "-_.: ");
-  bool receives = false;
-  bool transmits = false;
-  bool is_channel = has_interface && words.size() == 1;  // "eth0-3"
-  std::optional<unsigned> index;
-  for (const std::string_view word : words) {
-    const std::string_view letters = word.substr(0, word.find_first_of("0123456789"));
-    const bool says_receive = letters == "rx" || letters == "input";
-    const bool says_transmit = letters == "tx" || letters == "output";
-    const bool says_channel = letters == "txrx" || letters == "rxtx" || letters == "comp" || letters == "fp" ||
-                              letters == "q" || letters == "qp";
-    receives |= says_receive;
-    transmits |= says_transmit;
-    is_channel |= says_channel;
-    const auto digits = number_after(word, letters);
-    if (digits && (letters.empty() || says_receive || says_transmit || says_channel)) index = digits;
-  }
-  if (index > highest_nic_queue) return {};
-  if (is_channel && !receives && !transmits) return {index, index};
-  return {receives ? index : std::nullopt, transmits ? index : std::nullopt};
-}
-
 Nic read_nic(DeviceFiles& files, Scan& scan, const std::string& name) {
   const std::string directory = "/sys/class/net/" + name;
   Nic nic{.name = name, .is_loopback = name == "lo" || files.number<int>(directory + "/type") == ARPHRD_LOOPBACK};
   nic.incarnation = files.root().status(directory).value_or(FileStatus{}).inode;
+  // A capture by an earlier release has this file, but empty.
+  nic.index = parse_number<unsigned>(files.text(directory + "/ifindex").value_or("")).value_or(0);
   nic.state = files.text(directory + "/operstate").value_or("");
 
   // A virtio NIC's interrupts and node belong to the device above it.
@@ -153,8 +141,16 @@ Nic read_nic(DeviceFiles& files, Scan& scan, const std::string& name) {
   }
 
   const auto transmit_queues = read_nic_queues(files, directory, nic);
-  read_nic_vectors(files, scan, find_nic_handlers(files, scan.names, nic, function, base_name(device)), nic);
+  const QueueIrqs irqs = read_queue_irqs(files, nic);
+  auto handlers = find_nic_handlers(files, scan.names, nic, function, base_name(device));
+  add_handlers_of(files, scan.names, irqs.receive, handlers);
+  add_handlers_of(files, scan.names, irqs.transmit, handlers);
+  read_nic_vectors(files, scan, handlers, nic);
+  split_shared_numbering(handlers, nic);
+  take_queues_from(irqs.receive, &NicVector::receive_queue, nic);
+  take_queues_from(irqs.transmit, &NicVector::transmit_queue, nic);
   forget_absent_queues(transmit_queues, nic);
+  note_driver_habits(files, nic);
   if (nic.reported_node.value_or(-1) < 0) nic.irq_node = node_of_movable_vectors(files, nic);
   return nic;
 }
