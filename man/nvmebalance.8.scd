@@ -477,7 +477,7 @@ For a queue that stays:
 	A kernel thread on another node, not the application, submits much of the I/O.
 
 *remote-submitter*
-	Most of the load is on another node than the device, and its volume does not span nodes.
+	Most of the load is on another node than the device, and its volume does not span nodes. If one service makes that load, root is told how to measure it with *trial --unit*, and then how to keep it there.
 
 *yielded*
 	A setting is left to whoever tuned it.

@@ -38,6 +38,7 @@ struct Advice {
   std::optional<std::string> command;  // for a root shell
   std::string effect{}, price{};       // whole sentences; may be empty
   Rank rank = Rank::Further;
+  std::string text_without_names{};  // set if `text` and `command` name a unit, which only root may be told
 
   // The text with the effect and the price.
   [[nodiscard]] std::string in_full() const;

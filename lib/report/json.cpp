@@ -167,7 +167,11 @@ Json report_json(const Report& report, bool with_queues, Names names) {
   }
   document["applications"] = applications_json(report.plan);
   add_changes_json(document, report);
-  for (const Advice& advice : report.plan.advice) {
+  for (Advice advice : report.plan.advice) {
+    if (names == Names::Hidden && !advice.text_without_names.empty()) {
+      advice.text = advice.text_without_names;
+      advice.command.reset();
+    }
     document["advice"].push_back({{"controller", or_null(advice.controller)},
                                   {"id", advice.id},
                                   {"rank", name_of(advice.rank)},

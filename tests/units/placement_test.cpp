@@ -1,4 +1,5 @@
-#include "report/report.hpp"
+#include "base/text.hpp"
+#include "report/status.hpp"
 #include "units/unit_scene.hpp"
 
 namespace nvmebalance {
@@ -176,6 +177,37 @@ TEST(AListedUnit, IsReportedWithItsCpusMemoryAndDrivesAndIsNeverInAScript) {
   EXPECT_THAT(to_json(report), HasSubstr(R"("allowed_cpus": "4-7")"));
   EXPECT_THAT(to_script(report), HasSubstr("Only the service changes the CPUs of a unit"));
   EXPECT_THAT(to_script(report), Not(HasSubstr("set-property")));
+}
+
+Advice advice_for_a_far_unit(UnitScene& scene, const std::string& name = database) {
+  scene.load("nvme0", "0-3");
+  scene.activity.controllers["nvme0"].units[name].submitted = evenly(cpus("0-3"), 10'000);
+  return advice_on(scene.plan(), "remote-submitter");
+}
+
+TEST(AFarService, IsToldToMeasureFirstAndOnlyRootSeesItsName) {
+  UnitScene scene{database_host(), "other.service"};
+  const Advice advice = advice_for_a_far_unit(scene);
+  EXPECT_EQ(advice.command, "nvmebalance trial --unit " + shell_word(database));
+  EXPECT_THAT(advice.text, HasSubstr("CPUAffinity=4-7 "));
+  const std::size_t start = advice.text.find("applications:");
+  const std::string line = advice.text.substr(start, advice.text.find(" to the policy") - start);
+  EXPECT_THAT(parse_policy(line, "policy.yaml").value().applications, ElementsAre(database));
+
+  const Plan plan = scene.plan();
+  const auto status = [&](bool is_root) {
+    return to_status_json({scene.snapshot, scene.activity, scene.policy, plan}, {{}, {}}, {.with_processes = is_root});
+  };
+  EXPECT_THAT(status(true), HasSubstr("x2dmain"));
+  EXPECT_THAT(status(false), Not(HasSubstr("x2dmain")));
+}
+
+TEST(AFarService, GetsNoCommandOnAnOldKernelOrWithANameThatNoUnitHas) {
+  UnitScene old{database_host({.kernel = "6.1.0"}), "other.service"};
+  EXPECT_EQ(advice_for_a_far_unit(old).command, std::nullopt);
+  EXPECT_THAT(advice_for_a_far_unit(old).text, HasSubstr("CPUAffinity=4-7 "));
+  UnitScene scene{database_host(), "other.service"};
+  EXPECT_THAT(advice_for_a_far_unit(scene, "'; reboot #.service").text, testing::EndsWith("measure it on CPUs 4-7."));
 }
 
 }  // namespace

@@ -40,7 +40,7 @@ TEST(FarSocket, IsTheHeadlineWithItsUnit) {
   EXPECT_EQ(headline_of(scene),
             "Interrupts are well placed, but the data of postgresql.service crosses sockets: 83% of the I/O of nvme0 "
             "comes from node 1, and the drive is on node 0. No setting needs a change. See the advice below.");
-  EXPECT_THAT(advice_on(plan, "remote-submitter").text, testing::EndsWith("measure it on CPUs 0-3."));
+  EXPECT_THAT(advice_on(plan, "remote-submitter").text, HasSubstr("measure it on CPUs 0-3."));
 
   const Report report{scene.snapshot, scene.activity, scene.policy, plan};
   const auto locality = nlohmann::json::parse(to_json(report))["controllers"][0]["locality"];

@@ -31,6 +31,9 @@ void advise_on_use(const PlanContext& context, const DesiredState& desired, cons
 // Where the load could run to be nearer. `plans` has one for each of the context's views.
 void advise_on_submitters(const PlanContext& context, const DesiredState& desired,
                           std::span<const ControllerPlan> plans, AdviceList& advice_list);
+// Adds the steps that would bring the service behind a remote load onto `near`, if one service is behind it.
+[[nodiscard]] Advice with_steps_for_the_service(Advice advice, const PlanContext& context, const ControllerView& view,
+                                                const CpuSet& near);
 // Why a unit that the policy lists is not placed.
 void advise_on_units(std::span<const UnitPlan> units, AdviceList& advice_list);
 // Work that stays in another L3 or cluster than its submitters, or outside the CPUs of their unit.

@@ -70,7 +70,8 @@ void advise_on_submitters(const PlanContext& context, const DesiredState& desire
     const CpuSet near = best_cpus_to_submit({context, desired, When::Planned}, view, plans[index].planned);
     if (near.empty() || advise_on_kernel_threads(context, view, near, advice_list)) continue;
     if (data.remote && view.node.physical == context.processors.node_of(near.front())) {
-      advice_list.remarks.push_back(remote_submitter(view, *data.remote, *view.node.physical, near));
+      advice_list.remarks.push_back(with_steps_for_the_service(
+          remote_submitter(view, *data.remote, *view.node.physical, near), context, view, near));
     }
   }
 }

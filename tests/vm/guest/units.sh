@@ -8,11 +8,12 @@ define_unit() {
   systemctl daemon-reload
 }
 
-reader_command() { # three threads that read the drive. It notes the CPUs that it starts with in /run/first-cpus.
+# Three threads that read the drive. It notes the CPUs that it starts with in /run/first-cpus.
+reader_command() { # [IOPS of each]
   cat >/usr/local/bin/reader <<SCRIPT
 #!/bin/sh
 grep Cpus_allowed_list /proc/self/status | cut -f 2 >/run/first-cpus
-exec fio --name=load --filename=/dev/$(disk data) --direct=1 --rw=randread --rate_iops=50 --numjobs=3 --time_based \
+exec fio --name=load --filename=/dev/$(disk data) --direct=1 --rw=randread --rate_iops=${1:-50} --numjobs=3 --time_based \
   --runtime=1h --thread --norandommap --clocksource=clock_gettime --eta=never --disk_util=0
 SCRIPT
   chmod +x /usr/local/bin/reader
