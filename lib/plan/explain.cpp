@@ -109,6 +109,7 @@ std::vector<std::string> controllers_sharing(const Snapshot& snapshot, const Cha
     switch (kind_of(id.kind).owner) {
       case Owner::Controller: return controller.key == id.device;
       case Owner::Nic: return is_on_nic(controller, [&](const std::string& port) { return port == id.device; });
+      case Owner::Unit: return false;
       case Owner::Host: break;
     }
     return controller.finished_by() == FinishedBy::TcpWorker;
