@@ -138,8 +138,8 @@ class Chooser {
     keeps_parameter_ = !wanted.empty() || (is_set && !chosen_.found.resets.empty());
     auto& resets = chosen_.intent.resets;
     for (auto& [name, reset] : resets) {
-      if (!is_set && reset.stage == Stage::Done)
-        reset.stage = Stage::Begun;  // somebody has cleared the parameter since
+      // Somebody has cleared the parameter since.
+      if (!is_set && reset.stage == Stage::Done) reset.stage = Stage::Begun;
     }
     std::vector<Step> steps;
     Controllers down;

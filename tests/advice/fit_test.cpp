@@ -177,6 +177,15 @@ TEST(WhereToRun, IsNowhereForAnArrayThatFinishesOnBothNodes) {
   }
 }
 
+TEST(WhereToRun, IsNotBackToTheDeviceOnceTheLoadHasJoinedItsWorker) {
+  for (const FakeHost& host : {array_host(1), with_drive(one_managed_queue(1, "2"))}) {
+    Scene scene = loaded_from_cpu_5(host);
+    ASSERT_EQ(scene.plan().verdict, Verdict::NeedsOperator);
+    scene.load("nvme0", "2");
+    EXPECT_THAT(advice_ids(scene.plan()), IsEmpty());
+  }
+}
+
 TEST(WhereToRun, IsBesideBothTheDriveAndTheVectors) {
   FakeMachine machine{.nodes = {}};
   FakeDrive drive{

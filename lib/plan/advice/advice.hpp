@@ -19,6 +19,8 @@ struct AdviceList {
 // Below this, the locality that a plan leaves calls for a remedy.
 constexpr double good_locality = 0.85;
 
+// The CPUs whose own queues finish their I/O on their node, or could be made to. Isolated ones are left out.
+[[nodiscard]] CpuSet well_served_cpus(const Positions& planned, const ControllerView& view);
 // Where a load should run if the work that finishes it cannot come to it: on CPUs that are beside their own handlers,
 // for each busy controller of its volumes, and of those the nearest to the device. Empty if no CPU is.
 [[nodiscard]] CpuSet cpus_to_run_on(const Positions& planned, const ControllerView& view);

@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/text.hpp"
 #include "plan/advice/advice.hpp"
 
@@ -40,13 +42,14 @@ bool advise_on_kernel_threads(const PlanContext& context, const ControllerView& 
   return named;
 }
 
-// The CPUs to submit from: those beside handlers that cannot come to the submitters, or else the device's own.
+// The CPUs to submit from: those beside handlers that cannot come to the submitters, or else the nearest to the
+// device. A CPU there whose own handler is remote would only draw the advice to go back.
 CpuSet best_cpus_to_submit(const Positions& planned, const ControllerView& view, const Locality& locality) {
   if (locality.overall.value_or(1) < good_locality) return cpus_to_run_on(planned, view);
   if (!view.node.is_trusted() || !view.node.physical) return {};
   const Processors& processors = planned.context.processors;
   if (processors.online_cpus_of(*view.node.physical).empty()) return {};
-  return planned.context.nearest(processors.online - processors.isolated, *view.node.physical);
+  return planned.context.nearest(well_served_cpus(planned, view), *view.node.physical);
 }
 
 Advice remote_submitter(const ControllerView& view, const RemoteLoad& load, NodeId home, const CpuSet& near) {
@@ -66,7 +69,8 @@ void advise_on_submitters(const PlanContext& context, const DesiredState& desire
     const ControllerView& view = context.views[index];
     const DataLocality& data = plans[index].data;
     if (!view.is_ours() || !view.controller->is_live() || view.submitted.empty() || data.spans_nodes) continue;
-    if (!data.remote && view.activity->kernel_submitters.empty()) continue;
+    const auto is_notable = [&](const auto& thread) { return total(thread.second) >= notable_submitter * view.rate; };
+    if (!data.remote && std::ranges::none_of(view.activity->kernel_submitters, is_notable)) continue;
     const CpuSet near = best_cpus_to_submit({context, desired, When::Planned}, view, plans[index].planned);
     if (near.empty() || advise_on_kernel_threads(context, view, near, advice_list)) continue;
     if (data.remote && view.node.physical == context.processors.node_of(near.front())) {

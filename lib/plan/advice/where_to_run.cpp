@@ -14,7 +14,8 @@ bool can_follow_the_load(const Positions& planned, const ControllerView& view, c
                                                  : worker_lever(planned.context.policy, queue));
 }
 
-// The CPUs whose own queues finish their I/O on their node, or could be made to.
+}  // namespace
+
 CpuSet well_served_cpus(const Positions& planned, const ControllerView& view) {
   const PlanContext& context = planned.context;
   CpuSet mapped, remote;
@@ -26,8 +27,6 @@ CpuSet well_served_cpus(const Positions& planned, const ControllerView& view) {
   }
   return mapped - remote - context.processors.isolated;
 }
-
-}  // namespace
 
 CpuSet cpus_to_run_on(const Positions& planned, const ControllerView& view) {
   const PlanContext& context = planned.context;
