@@ -163,7 +163,8 @@ void ConditionLog::tell_moves(const Report& report, Time sampled_at) {
   });
   for (const auto& [result, names] : results) {
     const std::vector controllers(names.begin(), names.end());
-    log_.info(log_message(report::name_list(controllers, Rows::Folded) + ": " + result, {.controllers = controllers}));
+    const std::string line = fmt::format("{}: {}", report::name_list(controllers, Rows::Folded), result);
+    log_.info(log_message(line, {.controllers = controllers}));
   }
 }
 

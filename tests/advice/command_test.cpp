@@ -13,7 +13,7 @@ namespace {
 constexpr const char* wq_unbound_file = "/sys/module/nvme_tcp/parameters/wq_unbound";
 
 // Standard input is a terminal on which `answer` has been typed, or without one /dev/null.
-Finished run_remedy(const TemporaryDirectory& root, Words words, std::optional<std::string> answer = {}) {
+Finished run_remedy(const TemporaryDirectory& root, Words words, const std::optional<std::string>& answer = {}) {
   words.insert(words.end(), {"--submitters", "5"});
   const FileDescriptor keyboard{::posix_openpt(O_RDWR | O_NOCTTY)};
   EXPECT_EQ(::unlockpt(keyboard.get()), 0);

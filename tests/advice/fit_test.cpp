@@ -120,13 +120,12 @@ TEST(MoreQueues, AreAskedForWhereThisHostConnects) {
     FakeHost host = array_host(1);
     host.write("/etc/nvme/discovery.conf", "# --traddr=192.0.2.10");
     host.write(path, content);
-    const std::string text = advice_on(loaded_from_cpu_5(host).plan(), "too-few-queues").text;
 
     const Recorder recorder{host.root()};
     const Connector connector = read_snapshot(recorder).tcp_workers.connector;
     EXPECT_EQ(read_snapshot(recorder.recording()).tcp_workers.connector, connector);
     EXPECT_FALSE(recorder.recording().exists("/etc/nvme")) << "it may hold keys";
-    return text;
+    return advice_on(loaded_from_cpu_5(host).plan(), "too-few-queues").text;
   };
   EXPECT_THAT(text_with("/etc/nvme/discovery.conf", "-t tcp --traddr=192.0.2.10"),
               HasSubstr("/etc/nvme/discovery.conf"));
