@@ -120,13 +120,12 @@ TEST(MoreQueues, AreAskedForWhereThisHostConnects) {
     FakeHost host = array_host(1);
     host.write("/etc/nvme/discovery.conf", "# --traddr=192.0.2.10");
     host.write(path, content);
-    const std::string text = advice_on(loaded_from_cpu_5(host).plan(), "too-few-queues").text;
 
     const Recorder recorder{host.root()};
     const Connector connector = read_snapshot(recorder).tcp_workers.connector;
     EXPECT_EQ(read_snapshot(recorder.recording()).tcp_workers.connector, connector);
     EXPECT_FALSE(recorder.recording().exists("/etc/nvme")) << "it may hold keys";
-    return text;
+    return advice_on(loaded_from_cpu_5(host).plan(), "too-few-queues").text;
   };
   EXPECT_THAT(text_with("/etc/nvme/discovery.conf", "-t tcp --traddr=192.0.2.10"),
               HasSubstr("/etc/nvme/discovery.conf"));
@@ -174,6 +173,15 @@ TEST(WhereToRun, IsNowhereForAnArrayThatFinishesOnBothNodes) {
     for (const char* name : {"nvme0", "nvme1"}) scene.load(name, side);
     ASSERT_THAT(advice_ids(scene.plan()), ElementsAre("managed-vector-remote")) << side;
     EXPECT_THAT(scene.plan().advice[0].text, AllOf(HasSubstr("no side is better"), Not(HasSubstr("on CPUs"))));
+  }
+}
+
+TEST(WhereToRun, IsNotBackToTheDeviceOnceTheLoadHasJoinedItsWorker) {
+  for (const FakeHost& host : {array_host(1), with_drive(one_managed_queue(1, "2"))}) {
+    Scene scene = loaded_from_cpu_5(host);
+    ASSERT_EQ(scene.plan().verdict, Verdict::NeedsOperator);
+    scene.load("nvme0", "2");
+    EXPECT_THAT(advice_ids(scene.plan()), IsEmpty());
   }
 }
 
