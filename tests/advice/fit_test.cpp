@@ -40,8 +40,9 @@ TEST(Ranking, KeepsAdviceForAnotherFaultInView) {
 
 TEST(Ranking, GivesAnyRecommendationAnEffectAndAPrice) {
   // These come with their own, or never count for the verdict.
-  const std::set<std::string_view> exempt{"unbound-workqueue", "iopolicy-numa",    "reconnect",       "install-module",
-                                          "slow-link",         "kernel-submitter", "remote-submitter"};
+  const std::set<std::string_view> exempt{"unbound-workqueue", "iopolicy-numa", "reconnect",
+                                          "install-module",    "slow-link",     "kernel-submitter",
+                                          "remote-submitter",  "arfs",          "unit-left-alone"};
   for (const std::string_view id : all_advice_ids) {
     const Advice advice = ranked({{.id = AdviceId::named(id)}}, {}).at(0);
     EXPECT_EQ(advice.rank, Rank::Recommended);

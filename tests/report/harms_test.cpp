@@ -101,9 +101,10 @@ TEST_F(Harms, NameTheUnitThatWorkRunsOutsideOfOnlyToRoot) {
                                          .submitted = {{CpuId{5}, 1000}},
                                          .units = {{"vm\x1b.scope", {{{CpuId{5}, 900}}, cpus("5-6")}}}};
   EXPECT_THAT(table(), AllOf(HasSubstr("The I/O of nvme0 finishes on CPU 4, outside the CPUs of vm\\x1b.scope."),
-                             HasSubstr("units       vm\\x1b.scope 90% (confined to CPUs 5-6)")));
+                             HasSubstr("unit        vm\\x1b.scope 90% (confined to CPUs 5-6)")));
   EXPECT_EQ(json()["controllers"][0]["submitters"]["units"].dump(),
-            R"([{"confined_to":"5-6","cpus":"5","name":"vm\u001b.scope","share":0.9}])");
+            R"([{"confined_to":"5-6","cpus":"5","drives_by_node":null,"memory_by_node":null,"name":"vm\u001b.scope",)"
+            R"("pod":null,"runs_by_node":null,"share":0.9}])");
   EXPECT_THAT(screen(false), HasSubstr("outside the CPUs of the unit that submits it."));
   EXPECT_THAT(answer(false) + to_metrics(scene.report(), {}), Not(HasSubstr(".scope")));
 }

@@ -33,7 +33,7 @@ TEST(Json, KeepsEveryFieldOfSchemaOne) {
     "changes": [{"controller": "nvme0", "kind": "irq-affinity", "path": "/proc/irq/34/smp_affinity_list",
                  "from": "2", "to": "5", "reason": "follow-submitters",
                  "cause": null, "controllers": ["nvme0"], "may_be_refused": false}],
-    "harms": [], "volumes": [], "withheld": [], "advice": [], "warnings": []})");
+    "harms": [], "volumes": [], "applications": [], "withheld": [], "advice": [], "warnings": []})");
   EXPECT_EQ(json::diff(promised, json_of(Scene::one_move())).dump(), "[]");
 }
 

@@ -36,6 +36,7 @@ constexpr auto terms_by_merit = std::to_array<Terms>({
     {"network-off", replies_are_steered, nic_is_changed},
     {"nic-shared", replies_are_steered, nic_is_changed},
     {"nic-tuned", replies_are_steered, "That tuning is overwritten until the service stops."},
+    {"arrival-remote", "Replies then interrupt a CPU beside the worker that reads them.", nic_is_changed},
     {"irqbalance-unreachable", vectors_stay, irqbalance_restarts},
     {"irqbalance-list-full", vectors_stay, irqbalance_restarts},
     {"too-few-queues", finishes_locally, load_is_confined, "ask for more I/O queues at the next connect"},
