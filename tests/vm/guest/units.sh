@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # Services that the product may place, on the shape near-drive.
+# shellcheck disable=SC2034 # for the scenarios
 submission=block/block_getrq
 
 # define_unit NAME COMMAND [SETTING]...: a service in a file of its own, as a package would install it
