@@ -17,12 +17,14 @@ verify_a_file() { # SERIAL CPU: fio writes and verifies a file on a new ext4 the
 }
 
 expect_file_verified() { # SERIAL
+  local errors='I/O error|EXT4-fs error|failing I/O'
   check "fio is still running" kill -INT "$verifier"
   wait "$verifier"
   expect "fio's error" "$(sed -n '/^{/,$p' /run/fio.json | jq '.jobs[0].error')" -eq 0
   expect "blocks verified" "$(sed -n '/^{/,$p' /run/fio.json | jq '.jobs[0].read.total_ios')" -ge 300
   check "the file system is still writable" touch "/mnt/$1/another"
-  expect "I/O errors in the kernel's log" "$(dmesg | grep -cE 'I/O error|EXT4-fs error|failing I/O')" -eq 0
+  expect "I/O errors in the kernel's log" \
+    "$(dmesg | grep -B 6 -E "$errors" >&2; dmesg | grep -cE "$errors")" -eq 0
   umount "/mnt/$1"
 }
 
