@@ -157,6 +157,8 @@ Attempt<std::optional<std::string>> EthtoolDriver::change(const Target& target, 
   } else if (const auto replaced = replace_rule(nic, *state, target.item, to); !replaced) {
     return tl::unexpected(replaced.error());
   }
+  // A rule that is left for the same flow is somebody else's, and must not look as if ours had stayed.
+  if (target.kind == SettingKind::NtupleRule && to.empty()) return to;
   const auto after = nic.read();
   return after ? std::optional{nic.value_in(*after)} : std::nullopt;
 }

@@ -17,12 +17,22 @@ constexpr std::string_view signature =
     "# Written by nvmebalance remedy --persist. nvmebalance remedy --undo removes it.\n";
 constexpr std::string_view made_label = "# Made for this file:";
 
+constexpr std::string_view udev_opening = R"(ACTION=="add", SUBSYSTEM=="nvme-subsystem", ATTR{subsysnqn}==")";
+
+bool could_be_ours(std::string_view line) {
+  if (line.starts_with(udev_opening)) return std::ranges::count(line, ',') == 3 && mentions(line, ", ATTR{iopolicy}=");
+  return line == trim(signature) || line.starts_with(made_label) || line == modprobe_line;
+}
+
 // Empty if the file is missing.
 Result<std::string> our_text(const Root& root, const std::string& path) {
   auto text = root.read(path);
   if (!text && text.error().code == std::errc::no_such_file_or_directory) return "";
   if (text && !text->starts_with(signature))
     return failure(path, "remedy did not write this file, so it is left alone");
+  if (text && !std::ranges::all_of(split(*text, "\n"), could_be_ours)) {
+    return failure(path, "somebody has edited this file, so it is left alone");
+  }
   return text;
 }
 
@@ -36,8 +46,7 @@ std::string udev_line(std::string_view nqn, std::string_view iopolicy) {
   };
   std::string pattern{nqn};
   std::ranges::replace_if(pattern, is_special, '?');
-  return fmt::format(R"(ACTION=="add", SUBSYSTEM=="nvme-subsystem", ATTR{{subsysnqn}}=="{}", ATTR{{iopolicy}}="{}")",
-                     pattern, iopolicy);
+  return fmt::format(R"({}{}", ATTR{{iopolicy}}="{}")", udev_opening, pattern, iopolicy);
 }
 
 Result<std::set<std::string>> read_boot_file(const Root& root, const std::string& path) {

@@ -24,8 +24,8 @@ bool is_parameter_set(const Root& root) { return trim(root.read(parameter_path).
 
 // The step that resets a live controller, or why there is none.
 tl::expected<ResetController, std::string> reset_step(const Root& root, const Snapshot& snapshot,
-                                                      const Controller& controller, bool allow_single_path,
-                                                      std::optional<bool> parameter) {
+                                                      const RemedyRecord& record, const Controller& controller,
+                                                      bool allow_single_path, std::optional<bool> parameter) {
   const ResetRisk risk = check_reset(root, snapshot, controller);
   if (!risk.obstacle.empty())
     return tl::unexpected(fmt::format("{} is not reset: {}.", controller.name, risk.obstacle));
@@ -35,7 +35,19 @@ tl::expected<ResetController, std::string> reset_step(const Root& root, const Sn
         "disk. Bring up another path, or accept that risk with --allow-single-path.",
         controller.name, *risk.sole_disk));
   }
+  // The same target would most likely refuse this path too.
+  if (const auto open = record.open_resets.find(controller.subsystem); open != record.open_resets.end()) {
+    return tl::unexpected(
+        fmt::format("{} is not reset: {} has not come back from its reset. Connect that path again first.",
+                    controller.name, printable(open->second.controller)));
+  }
   return ResetController{controller.name, inode_of(root, controller.path), risk.sole_disk, parameter};
+}
+
+RemedyRecord without_ended_resets(RemedyRecord record, const Snapshot& snapshot) {
+  std::erase_if(record.open_resets,
+                [&](const auto& open) { return live_paths(snapshot, open.first) >= open.second.live_paths; });
+  return record;
 }
 
 std::string waits_for_reconnect(const Controller& controller) {
@@ -47,7 +59,11 @@ class Chooser {
  public:
   Chooser(const Root& root, const Snapshot& snapshot, const Plan& plan, const Request& request,
           const RemedyRecord& record)
-      : root_{root}, snapshot_{snapshot}, plan_{plan}, request_{request}, chosen_{.found = record, .intent = record} {}
+      : root_{root},
+        snapshot_{snapshot},
+        plan_{plan},
+        request_{request},
+        chosen_{.found = record, .intent = without_ended_resets(record, snapshot)} {}
 
   Steps choose() && {
     if (is_asked("unbound-workqueue")) unbind_workers();
@@ -146,7 +162,8 @@ class Chooser {
     for (const Controller* controller : wanted) {
       if (!controller->is_live()) {
         down.push_back(controller);
-      } else if (auto step = reset_step(root_, snapshot_, *controller, request_.allow_single_path, true)) {
+      } else if (auto step =
+                     reset_step(root_, snapshot_, chosen_.intent, *controller, request_.allow_single_path, true)) {
         resets.try_emplace(controller->name, RemedyRecord::Reset{step->inode, Stage::Chosen});
         steps.emplace_back(std::move(*step));
       } else if (request_.persist && can_persist_parameter()) {
@@ -175,7 +192,8 @@ class Chooser {
       return;
     }
     for (const Controller* controller : list ? meant_by("reconnect") : Controllers{}) {
-      if (auto step = reset_step(root_, snapshot_, *controller, request_.allow_single_path, std::nullopt)) {
+      if (auto step =
+              reset_step(root_, snapshot_, chosen_.intent, *controller, request_.allow_single_path, std::nullopt)) {
         chosen_.steps.emplace_back(std::move(*step));
       } else {
         chosen_.refusals.push_back(std::move(step.error()));
@@ -195,6 +213,12 @@ class Chooser {
       const auto earlier = chosen_.found.iopolicies.find(controller.subsystem);
       if (earlier == chosen_.found.iopolicies.end() || earlier->second.written != controller.iopolicy) continue;
       udev_lines_.insert(udev_line(controller.nqn, controller.iopolicy));
+    }
+    if (request_.persist && request_.ids.contains("iopolicy-numa") && udev_lines_.empty()) {
+      chosen_.refusals.emplace_back(
+          "No iopolicy is kept for the next boot: remedy keeps only one that it has set itself, under a load that "
+          "calls "
+          "for it.");
     }
   }
 
@@ -273,7 +297,7 @@ void undo_parameter(const Root& root, const Snapshot& snapshot, bool allow_singl
     earlier->second.stage = Stage::Begun;
     if (!controller.is_live()) {
       chosen.notes.push_back(waits_for_reconnect(controller));
-    } else if (auto step = reset_step(root, snapshot, controller, allow_single_path, false)) {
+    } else if (auto step = reset_step(root, snapshot, record, controller, allow_single_path, false)) {
       chosen.steps.emplace_back(std::move(*step));
     } else {
       chosen.notes.push_back(step.error() + " Its workers are bound again only at its next connect, or the next boot.");
@@ -291,7 +315,7 @@ Result<Steps> choose_steps(const Root& root, const Snapshot& snapshot, const Pla
 Result<Steps> choose_undo_steps(const Root& root, const Snapshot& snapshot, bool allow_single_path) {
   const auto record = read_remedy_record(root);
   if (!record) return failure(record);
-  Steps chosen{.found = *record, .intent = *record};
+  Steps chosen{.found = *record, .intent = without_ended_resets(*record, snapshot)};
   undo_iopolicies(root, snapshot, chosen);
   // The files go before the resets, which may fail.
   for (const std::string path : {udev_file, modprobe_file}) {

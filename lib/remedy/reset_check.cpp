@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/text.hpp"
 
 namespace nvmebalance::remedy {
@@ -31,6 +33,25 @@ ResetRisk check_reset(const Root& root, const Snapshot& snapshot, const Controll
         "it is the last path of {} and its ctrl_loss_tmo is 0, so one failed attempt would delete it", *risk.sole_disk);
   }
   return risk;
+}
+
+unsigned live_paths(const Snapshot& snapshot, const std::string& subsystem) {
+  return static_cast<unsigned>(std::ranges::count_if(snapshot.controllers, [&](const Controller& controller) {
+    return controller.subsystem == subsystem && controller.state == "live";
+  }));
+}
+
+void refresh_other_paths(const Root& root, const Controller& controller, Snapshot& snapshot) {
+  for (Controller& other : snapshot.controllers) {
+    if (other.subsystem != controller.subsystem || other.name == controller.name) continue;
+    for (Disk& disk : other.disks) {
+      // A target without ANA has no such file.
+      const auto state = root.read(disk.path + "/ana_state");
+      disk.is_usable = state ? trim(*state) == "optimized" || trim(*state) == "non-optimized"
+                             : state.error().code == std::errc::no_such_file_or_directory && root.exists(disk.path);
+    }
+    other.state = trim(root.read(other.path + "/state").value_or("gone"));
+  }
 }
 
 }  // namespace nvmebalance::remedy

@@ -92,23 +92,31 @@ Result<void> Runner::run(const ResetController& step) {
   // Opened before the check, so that it cannot belong to a later controller of the same name.
   const std::string path = directory_of(step) + "/reset_controller";
   const auto file = root_->open_file(path, O_WRONLY | O_NONBLOCK);
-  const auto before = check_before(step);
+  Snapshot snapshot = read_snapshot(*root_);
+  const auto before = check_before(step, snapshot);
   if (!before) return failure(before);
   if (!file) return failure(file);
+  const std::string& subsystem = before->subsystem;
   if (step.parameter) record_.resets[step.name] = {step.inode, RemedyRecord::Stage::Begun};
+  if (const auto found = root_->status("/sys/class/nvme-subsystem/" + subsystem); found && !subsystem.empty()) {
+    record_.open_resets[subsystem] = {found->inode, step.name, live_paths(snapshot, subsystem)};
+  }
   if (auto stored = store(); !stored) return stored;
+  // Reading the whole host and storing the record take long enough for another path to drop.
+  refresh_other_paths(*root_, *before, snapshot);
+  if (const auto still = check_before(step, snapshot); !still) return failure(still);
 
   // This returns after the first attempt to reconnect. If that has failed, the kernel may still try again.
   auto written = write_attribute(*file, path, "1");
   if (!written && written.error().code != std::errc::network_reset) return written;
-  if (auto back = wait_until_back(step, *before); !back || !step.parameter) return back;
-  record_.resets.erase(step.name);
-  if (*step.parameter) record_.resets[step.name] = {step.inode, RemedyRecord::Stage::Done};
+  if (auto back = wait_until_back(step, *before); !back) return back;
+  record_.open_resets.erase(subsystem);
+  if (step.parameter) record_.resets.erase(step.name);
+  if (step.parameter == true) record_.resets[step.name] = {step.inode, RemedyRecord::Stage::Done};
   return store();
 }
 
-Result<Controller> Runner::check_before(const ResetController& step) const {
-  const Snapshot snapshot = read_snapshot(*root_);
+Result<Controller> Runner::check_before(const ResetController& step, const Snapshot& snapshot) const {
   const Controller* controller = controller_named(snapshot, step.name);
   const auto refuse = [&](std::string_view why) { return failure(step.name, fmt::format("not reset, as {}", why)); };
   if (controller == nullptr || !controller->connection || !is_same_directory(*root_, directory_of(step), step.inode)) {
@@ -118,7 +126,9 @@ Result<Controller> Runner::check_before(const ResetController& step) const {
   if (controller->disks.empty()) return refuse("its namespaces cannot be listed");
   const ResetRisk risk = check_reset(*root_, snapshot, *controller);
   if (!risk.obstacle.empty()) return refuse(risk.obstacle);
-  if (risk.sole_disk && !step.sole_disk) return refuse("it has become the last live path of " + *risk.sole_disk);
+  if (risk.sole_disk && risk.sole_disk != step.sole_disk) {
+    return refuse("it has become the last live path of " + *risk.sole_disk);
+  }
   if (step.parameter && *step.parameter != (value_in(*root_, parameter_path) == "Y")) {
     return refuse("somebody has changed wq_unbound");
   }
@@ -133,7 +143,7 @@ Result<void> Runner::wait_until_back(const ResetController& step, const Controll
       return failure(
           step.name,
           "the reconnect was refused, so the kernel has deleted this controller. Its log says why. Mend that "
-          "and connect the path again first, or the next reset will lose another");
+          "and connect the path again; until then, no other path of this subsystem is reset");
     }
     if (state == "live") {
       const Snapshot snapshot = read_snapshot(*root_);

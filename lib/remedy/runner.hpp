@@ -33,7 +33,7 @@ class Runner {
   [[nodiscard]] Result<void> run(const WriteBootFile& step);
   [[nodiscard]] Result<void> run(const RemoveBootFile& step);
 
-  [[nodiscard]] Result<Controller> check_before(const ResetController& step) const;
+  [[nodiscard]] Result<Controller> check_before(const ResetController& step, const Snapshot& snapshot) const;
   [[nodiscard]] Result<void> wait_until_back(const ResetController& step, const Controller& before) const;
   [[nodiscard]] Result<void> set(const std::string& path, const std::string& value) const;
   [[nodiscard]] Result<void> store() const;

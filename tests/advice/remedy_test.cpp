@@ -151,6 +151,36 @@ TEST_F(RemedySteps, StopIfAPathHasBecomeTheLastEvenWithTheFlag) {
               HasSubstr("wq_unbound is Y nvme1 is connecting nvme0 is live, and is still to be reset"));
 }
 
+TEST_F(RemedySteps, StopIfAnotherNamespaceHasLostItsOtherPath) {
+  start_with(array_host(2));
+  set("nvme0", "nvme0c0n2/nsid", "2");
+  const Steps steps = choose({.allow_single_path = true});
+  Runner runner = runner_for(steps);
+  ASSERT_TRUE(runner.take(steps.steps.at(0)) && runner.take(steps.steps.at(1)));
+  set("nvme1", "state", "connecting");
+  EXPECT_FALSE(runner.take(steps.steps.at(2)));
+  EXPECT_FALSE(was_reset("nvme0"));
+}
+
+TEST_F(RemedySteps, ResetNoFurtherPathWhileOneHasNotComeBack) {
+  const auto inode = root.status("/sys/class/nvme-subsystem/nvme-subsys0").value().inode;
+  files.write(remedy_record_path, to_text({.open_resets = {{"nvme-subsys0", {inode, "nvme1", 3}}}}));
+  set("nvme1", "state", "connecting");
+  EXPECT_THAT(outline(choose({.allow_single_path = true})), IsEmpty());
+  EXPECT_THAT(choose().refusals, Contains(HasSubstr("nvme1 has not come back")));
+  set("nvme1", "state", "live");
+  EXPECT_THAT(outline(choose()), Contains("Reset nvme0"));
+}
+
+TEST_F(RemedySteps, LeaveABootFileThatSomebodyHasEdited) {
+  take(choose({.persist = true}));
+  const std::string edited = files.read(modprobe_file) + "options nvme_tcp so_priority=6\n";
+  files.write(modprobe_file, edited);
+  EXPECT_THAT(choose_undo().refusals, ElementsAre(HasSubstr("has edited")));
+  take(choose_undo());
+  EXPECT_EQ(files.read(modprobe_file), edited);
+}
+
 TEST_F(RemedySteps, AreFinishedOrUndoneFromWhereverARunEnded) {
   for (std::size_t taken = 0; taken < 4; ++taken) {
     for (const bool goes_on : {true, false}) {

@@ -101,6 +101,15 @@ TEST(Steering, LeavesOthersRulesAloneUnlessItTakesOver) {
   EXPECT_THAT(targets(taking.plan(), SettingKind::NtupleRule), ElementsAre("5"));
 }
 
+TEST(Steering, GivesUpARuleThatAWiderOneOfSomebodysNowCovers) {
+  SteeringScene scene{
+      steerable(with_rules(8, 64, {}), {.channels = 8, .affinity = {"0", "1", "2", "3", "4", "5", "6", "7"}})};
+  scene.submit("5");
+  ASSERT_THAT(targets(scene.apply(), SettingKind::NtupleRule), ElementsAre("5"));
+  scene.snapshot.nics.at("eth0").steering.under_wide_rule.insert(flow_at(40005));
+  EXPECT_THAT(targets(scene.plan(), SettingKind::NtupleRule), ElementsAre(""));
+}
+
 TEST(Steering, LeavesACustomTableAloneUnlessItTakesOver) {
   const FakeHost host = steerable(with_table(4));
   SteeringScene polite{host};

@@ -34,6 +34,16 @@ TEST(Rules, TakeTheLastFreeLocationsAndAreDeletedAfterACrashAndAReconnect) {
   EXPECT_EQ(bench.journal(), JournalState{});
 }
 
+TEST(Rules, ThatSomebodyAddsForTheSameFlowOutlastOurs) {
+  Bench bench{steerable(with_rules(8, 8, {}), ruled_nic)};
+  ASSERT_EQ(bench.change(rule_at(40001), "1"), Status::Written);
+  SteeringState state = state_of(bench);
+  state.rules.insert(state.rules.begin(), {6, 1, flow_at(40001)});
+  set_state(bench, state);
+  EXPECT_THAT(bench.restore(), ElementsAre(Status::Written));
+  EXPECT_EQ(state_of(bench).text(), with_rules(8, 8, {{6, 1, flow_at(40001)}}).text());
+}
+
 TEST(Rules, AreRefusedByAFullTable) {
   Bench bench{steerable(with_rules(8, 1, {{0, 1, "* * * 22"}}), ruled_nic)};
   EXPECT_EQ(bench.change(rule_at(40001), "1"), Status::Refused);

@@ -64,13 +64,28 @@ std::string flow_of(const ethtool_rx_flow_spec& rule) {
       if (mask.usr_ip6_spec.l4_proto != 0 && value.usr_ip6_spec.l4_proto != IPPROTO_TCP) return {};
       return fmt::format("{} * {} *", address_or_any(value.usr_ip6_spec.ip6src, mask.usr_ip6_spec.ip6src),
                          address_or_any(value.usr_ip6_spec.ip6dst, mask.usr_ip6_spec.ip6dst));
+    case ETHER_FLOW: {
+      const unsigned type = ntohs(value.ether_spec.h_proto);
+      return is_whole_mask(mask.ether_spec.h_proto) && type != ETH_P_IP && type != ETH_P_IPV6 ? "" : "* * * *";
+    }
     default: return {};
   }
 }
 
+// We could not put such a rule back as it was.
+bool has_further_conditions(const ethtool_rx_flow_spec& rule) {
+  const std::uint32_t type = rule.flow_type & ~(FLOW_EXT | FLOW_MAC_EXT | FLOW_RSS);
+  const auto is_set = [](std::byte one) { return one != std::byte{}; };
+  return (type == TCP_V4_FLOW && rule.m_u.tcp_ip4_spec.tos != 0) ||
+         (type == TCP_V6_FLOW && rule.m_u.tcp_ip6_spec.tclass != 0) ||
+         ((rule.flow_type & (FLOW_EXT | FLOW_MAC_EXT)) != 0 &&
+          std::ranges::any_of(std::as_bytes(std::span{&rule.m_ext, 1}), is_set));
+}
+
 std::optional<unsigned> queue_of(const ethtool_rx_flow_spec& rule) {
   const bool is_a_queue = (rule.flow_type & FLOW_RSS) == 0 && rule.ring_cookie <= ETHTOOL_RX_FLOW_SPEC_RING;
-  return is_a_queue ? std::optional{static_cast<unsigned>(rule.ring_cookie)} : std::nullopt;
+  return is_a_queue && !has_further_conditions(rule) ? std::optional{static_cast<unsigned>(rule.ring_cookie)}
+                                                     : std::nullopt;
 }
 
 // Makes a field of a rule match these bytes in full.
@@ -146,10 +161,21 @@ Result<void> Ethtool::read_table(SteeringState& state) const {
   return result;
 }
 
+// ETHTOOL_SRXFHINDIR would switch symmetric hashing off. So the settings are read, and written back with the new table.
 Result<void> Ethtool::set_table(const RssTable& table) const {
-  std::vector<std::uint32_t> words{ETHTOOL_SRXFHINDIR, static_cast<std::uint32_t>(table.slots.size())};
-  for (const unsigned queue : table.slots) words.push_back(queue);
-  return call(words.data(), "ETHTOOL_SRXFHINDIR");
+  constexpr std::size_t header = sizeof(ethtool_rxfh) / sizeof(std::uint32_t);
+  std::vector<std::uint32_t> words(header);
+  words[0] = ETHTOOL_GRSSH;
+  if (auto got = call(words.data(), "ETHTOOL_GRSSH"); !got) return got;
+  ethtool_rxfh settings{};
+  std::memcpy(&settings, words.data(), sizeof settings);
+  settings.cmd = ETHTOOL_SRSSH;
+  settings.indir_size = static_cast<std::uint32_t>(table.slots.size());
+  settings.key_size = 0;  // the key and the hash function stay
+  settings.hfunc = 0;
+  std::memcpy(words.data(), &settings, sizeof settings);
+  words.insert(words.end(), table.slots.begin(), table.slots.end());
+  return call(words.data(), "ETHTOOL_SRSSH");
 }
 
 Result<void> Ethtool::read_rules(SteeringState& state) const {
@@ -157,7 +183,11 @@ Result<void> Ethtool::read_rules(SteeringState& state) const {
   if (auto counted = call(&request, "ETHTOOL_GRXCLSRLCNT"); !counted) return counted;
   state.driver_picks_location = (request.data & RX_CLS_LOC_SPECIAL) != 0;
 
-  // Some drivers give their capacity only with the list.
+  // Some drivers give their capacity only with the list. bnxt gives it only here, and with the list the number in use.
+  const auto capacity_in = [](const ethtool_rxnfc& reply) {
+    return static_cast<std::uint32_t>(reply.data) & ~std::uint32_t{RX_CLS_LOC_SPECIAL};
+  };
+  state.capacity = capacity_in(request);
   constexpr std::size_t word = sizeof(std::uint32_t);
   request.cmd = ETHTOOL_GRXCLSRLALL;
   request.rule_cnt += spare_locations;
@@ -165,7 +195,7 @@ Result<void> Ethtool::read_rules(SteeringState& state) const {
   std::memcpy(words.data(), &request, sizeof request);
   if (auto listed = call(words.data(), "ETHTOOL_GRXCLSRLALL"); !listed) return listed;
   std::memcpy(&request, words.data(), sizeof request);
-  state.capacity = static_cast<std::uint32_t>(request.data) & ~std::uint32_t{RX_CLS_LOC_SPECIAL};
+  state.capacity = std::max(state.capacity, capacity_in(request));
 
   for (const std::uint32_t location :
        std::span{words}.subspan(offsetof(ethtool_rxnfc, rule_locs) / word, request.rule_cnt)) {

@@ -61,7 +61,9 @@ void add_rules(DeviceFiles& files, const SteeringState& state, const NicDriver& 
   std::vector<NtupleRule> wide;
   for (const NtupleRule& rule : state.rules) {
     if (rule.is_exact()) {
-      queues.try_emplace(rule.flow, std::to_string(*rule.queue));
+      // Only a duplicate needs the search.
+      const NtupleRule& counted = queues.contains(rule.flow) ? *state.rule_for(rule.flow) : rule;
+      queues[rule.flow] = std::to_string(*counted.queue);
     } else if (!rule.flow.empty()) {
       wide.push_back(rule);
     }

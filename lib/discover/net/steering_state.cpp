@@ -74,9 +74,11 @@ std::string SteeringState::text() const {
 }
 
 const NtupleRule* SteeringState::rule_for(std::string_view flow_name) const {
-  const auto found =
-      std::ranges::find_if(rules, [&](const NtupleRule& rule) { return rule.flow == flow_name && rule.is_exact(); });
-  return found == rules.end() ? nullptr : &*found;
+  const NtupleRule* last = nullptr;
+  for (const NtupleRule& rule : rules) {
+    if (rule.flow == flow_name && rule.is_exact() && (last == nullptr || rule.location > last->location)) last = &rule;
+  }
+  return last;
 }
 
 std::optional<unsigned> SteeringState::free_location() const {

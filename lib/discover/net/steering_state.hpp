@@ -12,7 +12,7 @@ namespace nvmebalance::reading {
 
 struct NtupleRule {
   unsigned location = 0;
-  std::optional<unsigned> queue;  // none if it drops, or leads to a virtual function or another RSS context
+  std::optional<unsigned> queue;  // none if it leads anywhere else, or has conditions beside `flow`
   // As Connection::flow_name, with "*" for a field that it does not match in full. Empty if it is not for TCP or IP.
   std::string flow;
 
@@ -38,9 +38,9 @@ struct SteeringState {
   [[nodiscard]] static Result<SteeringState> parse(std::string_view text);
   [[nodiscard]] std::string text() const;
 
-  // Null if there is no exact rule for it.
+  // Null if there is no exact rule for it. Of several, the one at the last location: a later rule gets an earlier one.
   [[nodiscard]] const NtupleRule* rule_for(std::string_view flow_name) const;
-  // The last one that is free. It has the lowest priority, so that an operator's rules come first.
+  // The last one that is free, as ethtool itself would choose.
   [[nodiscard]] std::optional<unsigned> free_location() const;
 };
 

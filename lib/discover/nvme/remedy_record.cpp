@@ -34,6 +34,13 @@ bool add_record_line(const Root& root, std::string_view line, RemedyRecord& reco
     }
     return true;
   }
+  if (words[0] == "open" && words.size() == 5 && number_after(name, "nvme-subsys")) {
+    const auto paths = parse_number<unsigned>(words[4]);
+    if (paths && is_still_there(root, "/sys/class/nvme-subsystem/" + name, *inode)) {
+      record.open_resets[name] = {*inode, std::string{words[3]}, *paths};
+    }
+    return paths.has_value();
+  }
   const auto* stage = std::ranges::find(stage_words, words[3]);
   if (words[0] != "reset" || stage == stage_words.end() || !number_after(name, "nvme")) return false;
   if (is_still_there(root, "/sys/class/nvme/" + name, *inode)) {
@@ -51,6 +58,9 @@ std::string to_text(const RemedyRecord& record) {
   }
   for (const auto& [name, policy] : record.iopolicies) {
     text += fmt::format("iopolicy {} {} {} {}\n", name, policy.inode, policy.original, policy.written);
+  }
+  for (const auto& [name, reset] : record.open_resets) {
+    text += fmt::format("open {} {} {} {}\n", name, reset.inode, reset.controller, reset.live_paths);
   }
   return text;
 }

@@ -29,10 +29,18 @@ struct RemedyRecord {
     std::string original, written;
     bool operator==(const Iopolicy&) const = default;
   };
+  // A reset that was not seen to end. Its controller may have gone, so it is known by the paths that were live before.
+  struct OpenReset {
+    std::uint64_t inode = 0;
+    std::string controller;
+    unsigned live_paths = 0;
+    bool operator==(const OpenReset&) const = default;
+  };
 
   bool has_set_parameter = false;
-  std::map<std::string, Reset> resets;         // by controller
-  std::map<std::string, Iopolicy> iopolicies;  // by subsystem
+  std::map<std::string, Reset> resets;           // by controller
+  std::map<std::string, Iopolicy> iopolicies;    // by subsystem
+  std::map<std::string, OpenReset> open_resets;  // by subsystem
 
   bool operator==(const RemedyRecord&) const = default;
 };

@@ -22,19 +22,20 @@ bool has_another_path(const Snapshot& snapshot, const Controller& controller, co
 
 ResetRisk reset_risk(const Snapshot& snapshot, const Controller& controller) {
   ResetRisk risk;
-  const auto sole = std::ranges::find_if(
-      controller.disks, [&](const Disk& disk) { return !has_another_path(snapshot, controller, disk); });
-  if (sole != controller.disks.end()) risk.sole_disk = sole->head;
+  for (const Disk& disk : controller.disks) {
+    if (has_another_path(snapshot, controller, disk)) continue;
+    risk.sole_disk = risk.sole_disk ? fmt::format("{} and {}", *risk.sole_disk, disk.head) : disk.head;
+  }
 
   const Connection& connection = controller.connection.value();
   if (connection.net_namespace != NetNamespace::Ours) {
     risk.obstacle = fmt::format("it {} connected from another network namespace, which a reconnect may not use",
                                 connection.net_namespace == NetNamespace::Other ? "was" : "may have been");
   } else if (risk.sole_disk && connection.has_tls) {
-    risk.obstacle = fmt::format("it is the last path of {} and uses TLS, whose key may have gone", sole->head);
+    risk.obstacle = fmt::format("it is the last path of {} and uses TLS, whose key may have gone", *risk.sole_disk);
   } else if (risk.sole_disk && connection.fails_fast) {
     risk.obstacle = fmt::format(
-        "it is the last path of {} and has fast_io_fail_tmo, so a slow reconnect would fail I/O", sole->head);
+        "it is the last path of {} and has fast_io_fail_tmo, so a slow reconnect would fail I/O", *risk.sole_disk);
   }
   return risk;
 }

@@ -10,7 +10,7 @@ namespace nvmebalance {
 // What a reset of a TCP controller would put at stake. If the target refuses the reconnect, the kernel deletes the
 // controller, and with it every disk that has no other path.
 struct ResetRisk {
-  std::optional<std::string> sole_disk;  // one that has no other live and usable native path
+  std::optional<std::string> sole_disk;  // all that have no other live and usable native path, joined by "and"
   std::string obstacle;                  // why no flag can allow the reset, as a clause; empty if nothing forbids it
 };
 

@@ -62,7 +62,10 @@ FlowSteering::FlowSteering(const PlanContext& context, DesiredState& desired, co
 
 void FlowSteering::keep() {
   desired_.keep(nic_.steering.slots);
-  for (const SettingId& rule : nic_.steering.rules) desired_.keep(rule);
+  // Ours is the more exact, so some NICs would prefer it to a wider rule that somebody has added since.
+  for (const SettingId& rule : nic_.steering.rules) {
+    if (!nic_.steering.under_wide_rule.contains(rule.item)) desired_.keep(rule);
+  }
   // A vector that was in place already needed no write, but irqbalance must go on leaving it there.
   for (const NicVector& entry : nic_.vectors) {
     if (!desired_.bans().ours.contains(entry.vector.irq) || !entry.vector.affinity) continue;

@@ -251,7 +251,8 @@ static int get_rxnfc(struct net_device *dev, struct ethtool_rxnfc *request, u32 
 			count++;
 		}
 		request->rule_cnt = count;
-		request->data = RULES;
+		/* As on bnxt, the list of a NIC that picks locations comes with the number in use. */
+		request->data = request->cmd == ETHTOOL_GRXCLSRLALL && nic->picks_location ? count : RULES;
 		if (request->cmd == ETHTOOL_GRXCLSRLCNT && nic->picks_location)
 			request->data |= RX_CLS_LOC_SPECIAL;
 		return 0;
