@@ -100,7 +100,8 @@ void advise_on_paths(const PlanContext& context, AdviceList& advice_list) {
             {used.controller->name, "iopolicy-numa",
              fmt::format(
                  "With iopolicy=numa this one of {} optimized paths carries all the I/O. The command selects {} "
-                 "until the subsystem is connected anew; nvmebalance remedy --persist iopolicy-numa does it "
+                 "until the subsystem is connected anew; run nvmebalance remedy --persist iopolicy-numa in its place "
+                 "to do it "
                  "for good.",
                  spare.size() + 1, better),
              fmt::format("echo {} > {}", better, shell_word("/sys/class/nvme-subsystem/" + subsystem + "/iopolicy")),
