@@ -28,7 +28,10 @@ Result<TrialReport> conduct(const Root& root, Engine& engine, const Activity& ac
   Placements placements{engine, snapshot, outcomes};
   TrialReport trial{.changes = placements.changes(), .block_length = length / Duration::rep{2 * pairs_in_a_trial}};
   if (trial.changes.empty()) return trial;
-  if (!plan.units.empty()) trial.controllers = plan.units.front().controllers;
+  if (!plan.units.empty()) {
+    trial.controllers = plan.units.front().controllers;
+    placements.return_through(far_cpus_of(plan.units.front(), activity, snapshot.processors));
+  }
   for (std::size_t index = 0; plan.units.empty() && index < plan.controllers.size(); ++index) {
     if (plan.controllers[index].verdict == Verdict::Fixable)
       trial.controllers.push_back(snapshot.controllers[index].name);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <thread>
+#include <utility>
 
 #include "report/report.hpp"
 
@@ -22,7 +23,7 @@ Placements::Placements(Engine& engine, const Snapshot& found, const std::vector<
   }
 }
 
-Result<std::vector<Change>> Placements::changes_to(Side side) {
+Result<std::vector<Change>> Placements::changes_to(const Value& value) {
   engine_.read({});
   if (const auto errors = engine_.take_events().errors; !errors.empty()) return tl::unexpected(errors.front());
   const Settings& settings = engine_.snapshot().settings;
@@ -32,7 +33,7 @@ Result<std::vector<Change>> Placements::changes_to(Side side) {
     if (present == settings.end() || !engine_.machine().journal().held.contains(change.setting)) {
       return failure(change.path.value_or(change.controller), "it was reset or changed in the middle of the trial");
     }
-    if (side == Side::Original) change.to = change.from;
+    change.to = value(change);
     change.from = present->second.value;
     if (change.from != change.to) changes.push_back(std::move(change));
   }
@@ -40,9 +41,17 @@ Result<std::vector<Change>> Placements::changes_to(Side side) {
 }
 
 Result<void> Placements::set(Side side) {
+  if (std::exchange(side_, side) == Side::Ours && side == Side::Original && !way_back_.empty()) {
+    if (auto back = write([&](const Change& /*change*/) { return way_back_; }); !back) return back;
+    std::this_thread::sleep_for(Duration{100});  // a sleeping task moves only as it wakes
+  }
+  return write(side == Side::Ours ? &Change::to : &Change::from);
+}
+
+Result<void> Placements::write(const Value& value) {
   constexpr int most_attempts = 10;
   for (int attempt = 1;; ++attempt) {
-    const auto changes = changes_to(side);
+    const auto changes = changes_to(value);
     if (!changes) return failure(changes);
     engine_.write(*changes, {});
     const std::vector<Outcome> outcomes = engine_.take_events().outcomes;

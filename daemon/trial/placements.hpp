@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+#include <string>
 #include <vector>
 
 #include "engine/engine.hpp"
@@ -17,14 +19,21 @@ class Placements {
 
   // From the value that brings the original back, to ours.
   [[nodiscard]] const std::vector<Change>& changes() const { return changes_; }
+  // For a unit. Given all CPUs, its tasks would stay where we put them, so they first go back to these for a moment.
+  void return_through(const CpuSet& cpus) { way_back_ = cpus.list(); }
   // Fails if anything else has touched one of the settings.
   [[nodiscard]] Result<void> set(Side side);
 
  private:
-  [[nodiscard]] Result<std::vector<Change>> changes_to(Side side);
+  using Value = std::function<std::string(const Change&)>;
+
+  [[nodiscard]] Result<std::vector<Change>> changes_to(const Value& value);
+  [[nodiscard]] Result<void> write(const Value& value);
 
   Engine& engine_;
   std::vector<Change> changes_;
+  std::string way_back_;
+  Side side_ = Side::Ours;
 };
 
 }  // namespace nvmebalance

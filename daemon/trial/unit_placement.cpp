@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "discover/cgroup/unit_groups.hpp"
+#include "plan/shares.hpp"
 
 namespace nvmebalance {
 
@@ -14,6 +15,15 @@ Result<std::string> whole_unit_name(const std::string& name) {
     return failure("--unit", quote(name) + " is not the name of one service or scope");
   }
   return is_unit_with_tasks(name) ? name : name + ".service";
+}
+
+CpuSet far_cpus_of(const UnitPlan& unit, const Activity& activity, const Processors& processors) {
+  constexpr double most = 0.7;
+  CpuRates submitted;
+  for (const std::string& name : unit.controllers)
+    add(submitted, activity.controllers.at(name).units.at(unit.name).submitted);
+  const auto node = leader(by_node(processors, submitted), most);
+  return node && node != unit.node ? processors.online_cpus_of(*node) - processors.isolated : CpuSet{};
 }
 
 Result<OneShot> place_unit(Engine& engine, const Activity& activity, const std::string& unit) {
