@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "discover/irq/irqbalance.hpp"
+#include "discover/nvme/remedy_record.hpp"
 
 namespace nvmebalance {
 namespace {
@@ -24,6 +25,7 @@ constexpr Duration longest_settling = std::chrono::seconds{30};
 
 void SnapshotCache::note_reading() {
   outline_ = read_outline(root_);
+  remedy_record_ = root_.read(remedy_record_path).value_or("");
   irqbalance_sockets_ = irqbalance_sockets(root_);
 }
 
@@ -54,6 +56,8 @@ bool SnapshotCache::has_expired(Time now, bool is_under_load) {
     return true;
   }
   if (resets_.has_seen_a_reset()) return true;
+  // `remedy` records that a reset has freed a worker only after that reset's event, which may already have been served.
+  if (!remedy_record_.empty() && root_.read(remedy_record_path).value_or("") != remedy_record_) return true;
   const Duration by_size = unchecked_for_each_file * static_cast<Duration::rep>(recheck_.files());
   const Duration wait = is_under_load ? std::clamp(by_size, least_unchecked, longest_unchecked) : longest_unchecked;
   if (now - checked_at_ < wait) return false;

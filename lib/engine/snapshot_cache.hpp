@@ -33,6 +33,7 @@ class SnapshotCache {
   bool expired_ = true;
   Time read_again_at_, checked_at_;
   std::string outline_;
+  std::string remedy_record_;  // as of the last reading; empty unless `remedy` has run
   Recheck recheck_;
   ResetWatch resets_{root_};
   std::set<int> irqbalance_sockets_;
