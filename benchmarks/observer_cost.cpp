@@ -4,7 +4,7 @@
 // The guest's clock counts the instructions of all CPUs. A thread of the lowest priority uses up the idle time and
 // counts its loops, so the rest of the elapsed time is all the work done, in interrupts and on other CPUs too.
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sched.h>
 
 #include <array>

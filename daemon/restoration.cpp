@@ -1,7 +1,7 @@
 #include "restoration.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "plan/explain.hpp"
 

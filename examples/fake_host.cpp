@@ -1,6 +1,6 @@
 #include "examples/fake_host.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 

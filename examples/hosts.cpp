@@ -1,6 +1,6 @@
 #include "examples/hosts.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "examples/fake_module.hpp"
 

@@ -1,6 +1,7 @@
 #include "commands/locate.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/text.hpp"
 #include "capture/source.hpp"

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "apply/journal_store.hpp"
 #include "base/text.hpp"

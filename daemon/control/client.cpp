@@ -46,11 +46,14 @@ Result<std::string> call_daemon(const DirectoryRoot& root, std::chrono::seconds 
                                 const char* types, int argument) {
   const auto bus = connect_to_daemon(root, patience);
   if (!bus) return failure(bus);
-  sd_bus_set_method_call_timeout(bus->get(), std::chrono::microseconds{patience}.count());
+  sd_bus_message* call = nullptr;
+  int result = sd_bus_message_new_method_call(bus->get(), &call, nullptr, control::object, control::interface, method);
+  const control::Message owned_call{call};
+  if (result >= 0) result = sd_bus_message_append(call, types, argument);
   sd_bus_message* answer = nullptr;
-  int result = sd_bus_call_method(bus->get(), nullptr, control::object, control::interface, method, nullptr, &answer,
-                                  types, argument);
-  const control::Message owned{answer};
+  if (result >= 0)
+    result = sd_bus_call(bus->get(), call, std::chrono::microseconds{patience}.count(), nullptr, &answer);
+  const control::Message owned_answer{answer};
   const char* text = "";
   if (result >= 0) result = sd_bus_message_read(answer, "s", &text);
   if (result < 0) return call_failure(root, -result);

@@ -20,7 +20,13 @@ constexpr const char* ping_method = "Ping";      // () -> (s), which is empty
 
 [[nodiscard]] inline std::string socket_path() { return runtime_path(socket_name); }
 
-using Bus = Handle<sd_bus, sd_bus_close_unref>;
+// sd_bus_close_unref needs systemd 241.
+inline void close_bus(sd_bus* bus) {
+  sd_bus_close(bus);
+  sd_bus_unref(bus);
+}
+
+using Bus = Handle<sd_bus, close_bus>;
 using Message = Handle<sd_bus_message, sd_bus_message_unref>;
 
 // Takes over the socket. Null if that fails.

@@ -41,13 +41,24 @@ Result<void> ControlServer::listen() {
       ::listen(listener_.get(), most_callers) != 0) {
     return system_failure(control::socket_path(), errno);
   }
-  return arrivals_.await_input(loop_, listener_.get()).and_then([&] {
-    arrivals_.limit_to(most_arrivals_a_second);
-    return sweeper_.await_time(loop_);
-  });
+  return arrivals_.await_input(loop_, listener_.get())
+      .and_then([&] { return reopener_.await_time(loop_); })
+      .and_then([&] { return sweeper_.await_time(loop_); });
+}
+
+// sd-event has a rate limit of its own only from systemd 248.
+void ControlServer::count_arrival() {
+  if (const Time now = Time::clock::now(); now >= end_of_second_) {
+    end_of_second_ = now + std::chrono::seconds{1};
+    arrivals_in_second_ = 0;
+  }
+  if (++arrivals_in_second_ < most_arrivals_a_second) return;
+  arrivals_.set_events(0);
+  reopener_.ring_at(end_of_second_);
 }
 
 void ControlServer::accept() {
+  count_arrival();
   FileDescriptor socket{::accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK)};
   ucred peer{};
   socklen_t size = sizeof peer;

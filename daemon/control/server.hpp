@@ -24,6 +24,7 @@ class ControlServer {
  private:
   ControlServer(sd_event* loop, FileDescriptor directory, Caller::Answer answer);
   [[nodiscard]] Result<void> listen();
+  void count_arrival();
   void accept();
   void sweep();
 
@@ -31,7 +32,10 @@ class ControlServer {
   FileDescriptor directory_, listener_;
   Caller::Answer answer_;
   std::list<Caller> callers_;
+  Time end_of_second_;
+  unsigned arrivals_in_second_ = 0;
   EventSource arrivals_{[this] { accept(); }};
+  EventSource reopener_{[this] { arrivals_.set_events(EPOLLIN); }};
   EventSource sweeper_{[this] { sweep(); }};
 };
 

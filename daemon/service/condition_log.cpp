@@ -1,6 +1,6 @@
 #include "service/condition_log.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>

@@ -1,6 +1,6 @@
 #include "service/event_log.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "report/report.hpp"
 #include "restoration.hpp"

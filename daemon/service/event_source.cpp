@@ -35,11 +35,6 @@ void EventSource::set_events(unsigned events) {
   sd_event_source_set_enabled(source_.get(), events == 0 ? SD_EVENT_OFF : SD_EVENT_ON);
 }
 
-void EventSource::limit_to(unsigned times_a_second) {
-  sd_event_source_set_ratelimit(source_.get(), std::chrono::microseconds{std::chrono::seconds{1}}.count(),
-                                times_a_second);
-}
-
 void EventSource::ring_at(Time time) {
   due_ = time;
   sd_event_source_set_time(source_.get(),

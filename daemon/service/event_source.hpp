@@ -27,8 +27,6 @@ class EventSource {
 
   // After await_input: the poll(2) events to wait for; none stops it.
   void set_events(unsigned events);
-  // Beyond that, the loop ignores it for the rest of the second.
-  void limit_to(unsigned times_a_second);
   void ring_at(Time time);
   // Never puts a ring off, so a storm of calls cannot starve it.
   void ring_by(Time time);
@@ -38,7 +36,7 @@ class EventSource {
   [[nodiscard]] Result<void> own(std::string_view call, int result, sd_event_source* source);
 
   Callback callback_;
-  Handle<sd_event_source, sd_event_source_disable_unref> source_;
+  Handle<sd_event_source, sd_event_source_unref> source_;
   std::optional<Time> due_;
 };
 

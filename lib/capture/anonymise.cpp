@@ -1,6 +1,7 @@
 #include "capture/anonymise.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

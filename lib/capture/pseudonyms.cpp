@@ -1,7 +1,7 @@
 #include "capture/pseudonyms.hpp"
 
 #include <arpa/inet.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>

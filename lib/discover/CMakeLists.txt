@@ -1,4 +1,4 @@
-pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2.8)
+pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2.1)
 pkg_check_modules(libmnl REQUIRED IMPORTED_TARGET libmnl)
 
 nvmebalance_library(discover

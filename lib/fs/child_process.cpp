@@ -2,6 +2,7 @@
 
 #include <poll.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -17,7 +18,7 @@ namespace nvmebalance {
 namespace {
 
 void close_between(unsigned first, unsigned end) {
-  if (first >= end || ::close_range(first, end - 1, 0) == 0) return;
+  if (first >= end || ::syscall(SYS_close_range, first, end - 1, 0) == 0) return;
   // Linux before 5.9 lacks the call. The descriptors that matter were opened early.
   for (unsigned fd = first; fd < std::min(end, 4096U); ++fd) ::close(static_cast<int>(fd));
 }

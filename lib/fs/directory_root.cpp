@@ -2,7 +2,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <linux/openat2.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -123,7 +123,7 @@ Result<std::vector<std::string>> DirectoryRoot::list(std::string_view path) cons
   // Without readdir(3), whose set-up costs more than the listing of a queue's CPUs.
   std::vector<std::string> names;
   alignas(dirent64) std::array<char, 16384> block;
-  for (ssize_t length = 0; (length = ::getdents64(file->get(), block.data(), block.size())) != 0;) {
+  for (ssize_t length = 0; (length = ::syscall(SYS_getdents64, file->get(), block.data(), block.size())) != 0;) {
     if (length < 0) return failure_at(path, errno);
     for (ssize_t offset = 0; offset < length;) {
       const auto* entry = reinterpret_cast<const dirent64*>(block.data() + offset);

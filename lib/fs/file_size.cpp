@@ -1,6 +1,6 @@
 #include "fs/file_size.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #include "model/irq_list.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/text.hpp"
 

@@ -1,6 +1,6 @@
 #include "observe/interrupt_counts.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <span>
 

@@ -1,6 +1,7 @@
 #include "observe/perf_counters.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <linux/perf_event.h>
 #include <sched.h>
 #include <sys/ioctl.h>

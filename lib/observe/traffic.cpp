@@ -1,6 +1,6 @@
 #include "observe/traffic.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

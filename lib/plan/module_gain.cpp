@@ -1,6 +1,7 @@
 #include "plan/module_gain.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -87,7 +88,7 @@ std::optional<Advice> module_gain(const Snapshot& snapshot, const Activity& acti
   return Advice{.id = "install-module",
                 .text =
                     "Our optional kernel module moves managed vectors and bound workers. To get it, install the "
-                    "package nvmebalance-dkms.",
+                    "package nvmebalance-dkms. The tarball and the RPM have its source in /usr/src, for DKMS.",
                 .effect = fmt::format("With it, {}.", fmt::join(gains, "; ")),
                 .price =
                     "It taints the kernel, needs an enrolled key under Secure Boot, and may cost you your vendor's "

@@ -1,6 +1,6 @@
 #include "report/trial.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "report/json_parts.hpp"
 #include "report/page.hpp"

@@ -1,6 +1,7 @@
 #include "report/volumes.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

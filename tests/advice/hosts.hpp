@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fmt/ranges.h>
+
 #include "base/text.hpp"
 #include "report/status.hpp"
 #include "report/status_view.hpp"

@@ -1,6 +1,6 @@
 #include "service/balancer.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <spdlog/sinks/base_sink.h>
 

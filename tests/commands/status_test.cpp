@@ -81,6 +81,14 @@ TEST_F(StatusCommand, SilentAndBabblingClientsStallNothing) {
   EXPECT_EQ(stop(), 0);
 }
 
+TEST_F(StatusCommand, AFloodOfCallsIsSlowedAndThenServedAgain) {
+  start();
+  const auto begun = std::chrono::steady_clock::now();
+  for (int i = 0; i < 150; ++i) call();  // blocks while the backlog is full
+  EXPECT_GE(std::chrono::steady_clock::now() - begun, std::chrono::milliseconds{900});
+  EXPECT_EQ(run_on(root, {"status"}).status, 0);
+}
+
 TEST_F(StatusCommand, TheDaemonCanFollowItsPolicyWithoutASignal) {
   start({"daemon", "--reload-on-change"});
   root.set_policy("exclude_cpus: 0-2");

@@ -1,6 +1,7 @@
 #include "discover/net/netlink.hpp"
 
 #include <arpa/inet.h>
+#include <fmt/ranges.h>
 #include <sys/socket.h>
 
 #include "base/handle.hpp"

@@ -1,3 +1,5 @@
+#include <fmt/ranges.h>
+
 #include "base/text.hpp"
 #include "discover/helpers.hpp"
 

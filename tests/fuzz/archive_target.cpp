@@ -1,7 +1,7 @@
 // The input is tried as a capture's manifest, and as what --root names.
 
 #include <archive.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/mman.h>
 
 #include <numeric>

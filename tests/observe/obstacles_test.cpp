@@ -1,6 +1,6 @@
 #include "observe/obstacles.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "fs/memory_root.hpp"

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "discover/net/read_routes.hpp"
 #include "discover/net/steering_state.hpp"

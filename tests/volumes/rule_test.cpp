@@ -1,3 +1,5 @@
+#include <fmt/ranges.h>
+
 #include "policy/helpers.hpp"
 #include "volumes/hosts.hpp"
 

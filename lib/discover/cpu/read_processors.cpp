@@ -1,6 +1,6 @@
 #include "discover/cpu/read_processors.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "discover/irq/interrupt_names.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <limits>

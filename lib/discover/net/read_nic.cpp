@@ -1,6 +1,6 @@
 #include "discover/net/read_nic.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <net/if_arp.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "discover/net/read_routes.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <net/route.h>
 #include <sys/socket.h>
 

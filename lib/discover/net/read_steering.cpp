@@ -1,6 +1,6 @@
 #include "discover/net/read_steering.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

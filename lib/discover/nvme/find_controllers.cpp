@@ -1,6 +1,7 @@
 #include "discover/nvme/find_controllers.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>

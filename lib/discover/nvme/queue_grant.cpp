@@ -1,7 +1,7 @@
 #include "discover/nvme/queue_grant.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <linux/nvme_ioctl.h>
 #include <sys/ioctl.h>
 

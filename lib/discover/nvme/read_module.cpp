@@ -1,6 +1,6 @@
 #include "discover/nvme/read_module.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

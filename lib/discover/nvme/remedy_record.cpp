@@ -1,6 +1,6 @@
 #include "discover/nvme/remedy_record.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #include "plan/advice/queues.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <vector>

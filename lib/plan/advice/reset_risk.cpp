@@ -1,6 +1,6 @@
 #include "plan/advice/reset_risk.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
