@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 3.20)
 
 # The systemd unit names /usr/bin/nvmebalance, so that is the default.
 set(CMAKE_INSTALL_PREFIX /usr CACHE PATH "Install prefix")
@@ -6,7 +6,7 @@ set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type")
 # Enough for a backtrace: full debug information takes half as long again to build.
 set(CMAKE_CXX_FLAGS_RELWITHDEBINFO "-O2 -g1 -DNDEBUG" CACHE STRING "Flags of the default build type")
 
-project(nvmebalance VERSION 0.1.0 LANGUAGES CXX
+project(nvmebalance VERSION 0.2.0 LANGUAGES CXX
         DESCRIPTION "Keeps NVMe interrupts and workers beside the CPUs that submit I/O")
 
 option(BUILD_TESTING "Build the tests, if GoogleTest is installed" ON)
