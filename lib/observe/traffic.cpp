@@ -73,10 +73,10 @@ void Traffic::watch(const Snapshot& snapshot, Time now) {
     auto& meter = nics_[name] = known_nics[name];
     if (!meter.started()) static_cast<void>(nic_rate(name, meter, now));
   }
-  const std::map bytes_before = std::exchange(wire_bytes_, {});
-  for (const auto& [disk, meter] : disks_) {
-    if (const auto known = bytes_before.find(disk.first); known != bytes_before.end()) wire_bytes_.insert(*known);
-  }
+  std::erase_if(wire_bytes_, [&](const auto& controller) {
+    const auto first_disk = disks_.lower_bound({controller.first, ""});
+    return first_disk == disks_.end() || first_disk->first.first != controller.first;
+  });
 }
 
 void Traffic::sample_disks(Time now, const Activity& activity) {
