@@ -2,8 +2,7 @@
 
 namespace nvmebalance {
 
-Throughput DiskMeters::advance(const std::string& disk, Meters& meters, Time now) const {
-  const std::vector<double> totals = leading_numbers(root_->read(disk + "/stat").value_or(""));
+Throughput DiskMeters::advance(const std::vector<double>& totals, Meters& meters, Time now) {
   if (totals.size() < meters.size()) return {};
 
   const auto flow_from = [&](std::size_t first) {
@@ -19,17 +18,25 @@ Throughput DiskMeters::advance(const std::string& disk, Meters& meters, Time now
 
 void DiskMeters::watch(const Snapshot& snapshot, Time now) {
   auto known = std::exchange(disks_, {});
+  DiskStats stats{*root_};
   for (const Controller& controller : snapshot.controllers) {
     for (const Disk& disk : controller.disks) {
       Meters& meters = disks_[{controller.name, disk.path}] = known[{controller.name, disk.path}];
-      if (!meters.front().started()) static_cast<void>(advance(disk.path, meters, now));
+      if (!meters.front().started()) static_cast<void>(advance(stats.fields_of(disk.path), meters, now));
     }
   }
 }
 
 std::map<std::string, Throughput> DiskMeters::sample(Time now) {
+  DiskStats stats{*root_};
+  return sample(now, stats);
+}
+
+std::map<std::string, Throughput> DiskMeters::sample(Time now, DiskStats& stats) {
   std::map<std::string, Throughput> sums;
-  for (auto& [disk, meters] : disks_) sums[disk.first] = sums[disk.first] + advance(disk.second, meters, now);
+  for (auto& [disk, meters] : disks_) {
+    sums[disk.first] = sums[disk.first] + advance(stats.fields_of(disk.second), meters, now);
+  }
   return sums;
 }
 

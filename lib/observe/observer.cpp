@@ -122,7 +122,8 @@ class HostObserver final : public Observer {
   void take_short_sample(Time now, Activity& activity) {
     if (bpf_) {
       bpf_->sample(activity);
-      traffic_.sample_bytes(now, activity);
+      DiskStats stats{*root_};
+      traffic_.sample_bytes(now, stats, activity);
     } else {
       busy_disks_.sample(now, activity);
     }
@@ -135,12 +136,13 @@ class HostObserver final : public Observer {
     }
     if (bpf_) units_.sample(bpf_->sample(activity), activity);
     if (perf_) perf_->sample(now, activity);
-    for (const auto& [name, throughput] : disks_.sample(now)) {
+    DiskStats stats{*root_};
+    for (const auto& [name, throughput] : disks_.sample(now, stats)) {
       if (activity.controllers.contains(name)) activity.controllers[name].throughput = throughput;
     }
     interrupts_.sample(now, activity);
     mark_unseen_loads(activity);
-    traffic_.sample_bytes(now, activity);
+    traffic_.sample_bytes(now, stats, activity);
     if (attention_ == Attention::All) cpus_.sample(activity);
     unit_meters_.sample(now, activity);
   }

@@ -17,14 +17,13 @@ constexpr std::size_t few_disks = 128;
 
 // Estimates the bytes that a NIC counts for the I/O in a disk's stat file. Headers matter: at 512 bytes a request
 // they are a third of the traffic.
-std::optional<double> bytes_on_the_wire(std::string_view stat) {
+std::optional<double> bytes_on_the_wire(std::vector<double> fields) {
   enum Field { Reads = 0, SectorsRead = 2, Writes = 4, SectorsWritten = 6, Discards = 11, Flushes = 15, Count = 17 };
   constexpr double sector = 512;
   constexpr double pdu_headers = 72 + 24 + 24;    // command, data and response
   constexpr double frame_headers = 14 + 20 + 32;  // Ethernet, IP, and TCP with timestamps
   constexpr double frame_payload = 1448;
 
-  auto fields = leading_numbers(stat);
   if (fields.size() <= SectorsWritten) return std::nullopt;
   fields.resize(Count);
   const double requests = fields[Reads] + fields[Writes] + fields[Discards] + fields[Flushes];
@@ -33,12 +32,12 @@ std::optional<double> bytes_on_the_wire(std::string_view stat) {
   return data + requests * pdu_headers + frames * frame_headers;
 }
 
-}  // namespace
-
-std::optional<double> Traffic::disk_rate(const std::string& path, Meter& meter, Time now) const {
-  const auto bytes = bytes_on_the_wire(root_->read(path + "/stat").value_or(""));
+std::optional<double> wire_rate(const std::vector<double>& stat, Meter& meter, Time now) {
+  const auto bytes = bytes_on_the_wire(stat);
   return bytes ? meter.advance(*bytes, now) : std::nullopt;
 }
+
+}  // namespace
 
 std::optional<double> Traffic::nic_rate(const std::string& name, Meter& meter, Time now) const {
   const auto bytes = [&](std::string_view direction) {
@@ -62,11 +61,12 @@ void Traffic::watch(const Snapshot& snapshot, Time now) {
     return;
   }
 
+  DiskStats stats{*root_};
   for (const auto& controller : snapshot.controllers) {
     if (controller.finished_by() != FinishedBy::TcpWorker) continue;
     for (const auto& disk : controller.disks) {
       auto& meter = disks_[{controller.name, disk.path}] = known_disks[{controller.name, disk.path}];
-      if (!meter.started()) static_cast<void>(disk_rate(disk.path, meter, now));
+      if (!meter.started()) static_cast<void>(wire_rate(stats.fields_of(disk.path), meter, now));
     }
   }
   for (const auto& [name, nic] : snapshot.nics) {
@@ -79,7 +79,7 @@ void Traffic::watch(const Snapshot& snapshot, Time now) {
   });
 }
 
-void Traffic::sample_disks(Time now, const Activity& activity) {
+void Traffic::sample_disks(Time now, DiskStats& stats, const Activity& activity) {
   const auto before = std::exchange(wire_bytes_, {});
   const auto is_active = [&](const std::string& name) {
     const auto seen = activity.controllers.find(name);
@@ -92,17 +92,17 @@ void Traffic::sample_disks(Time now, const Activity& activity) {
       continue;
     }
     const bool starts_now = !meter.started();
-    const double rate = disk_rate(disk.second, meter, now).value_or(0);
+    const double rate = wire_rate(stats.fields_of(disk.second), meter, now).value_or(0);
     // An entry, even of 0, has the disk read the next time too.
     if (rate > 0 || (starts_now && meter.started())) wire_bytes_[disk.first] += rate;
   }
 }
 
-void Traffic::sample_bytes(Time now, Activity& activity) {
+void Traffic::sample_bytes(Time now, DiskStats& stats, Activity& activity) {
   const bool is_idle = activity.controllers.empty() && wire_bytes_.empty();
   if (!measured_at_ || now - *measured_at_ >= (is_idle ? traffic_sample_while_idle : shortest_traffic_sample)) {
     measured_at_ = now;
-    sample_disks(now, activity);
+    sample_disks(now, stats, activity);
     nic_bytes_.clear();
     for (auto& [name, meter] : nics_) {
       if (const auto rate = nic_rate(name, meter, now)) nic_bytes_[name] = *rate;

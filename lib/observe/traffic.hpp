@@ -6,6 +6,7 @@
 #include "fs/root.hpp"
 #include "model/activity.hpp"
 #include "model/snapshot.hpp"
+#include "observe/disk_stats.hpp"
 #include "observe/meter.hpp"
 
 namespace nvmebalance {
@@ -16,13 +17,12 @@ class Traffic {
   explicit Traffic(const Root& root) : root_{&root} {}
 
   void watch(const Snapshot& snapshot, Time now);
-  // Fills `wire_bytes` and `nic_bytes`. Among many disks, it reads only those whose controllers `activity` shows in
-  // use.
-  void sample_bytes(Time now, Activity& activity);
+  // Fills `wire_bytes` and `nic_bytes`.
+  // Among many disks, it reads only those whose controllers `activity` shows in use.
+  void sample_bytes(Time now, DiskStats& stats, Activity& activity);
 
  private:
-  void sample_disks(Time now, const Activity& activity);
-  [[nodiscard]] std::optional<double> disk_rate(const std::string& path, Meter& meter, Time now) const;
+  void sample_disks(Time now, DiskStats& stats, const Activity& activity);
   [[nodiscard]] std::optional<double> nic_rate(const std::string& name, Meter& meter, Time now) const;
 
   const Root* root_;
