@@ -125,18 +125,15 @@ void Recheck::expect_steering(const Snapshot& snapshot, const JournalState& jour
 }
 
 void Recheck::expect_paths(const Snapshot& snapshot) {
-  std::map<std::string, unsigned> paths;  // by subsystem, and by namespace
+  std::map<std::string, unsigned> paths;  // by subsystem
   for (const Controller& controller : snapshot.controllers) {
     if (controller.iopolicy.empty() || ++paths[controller.subsystem] != 2) continue;
     settings_.push_back(
         {{}, fmt::format("/sys/class/nvme-subsystem/{}/iopolicy", controller.subsystem), controller.iopolicy});
   }
   for (const Controller& controller : snapshot.controllers) {
-    for (const Disk& disk : controller.disks) ++paths[disk.head];
-  }
-  for (const Controller& controller : snapshot.controllers) {
     for (const Disk& disk : controller.disks) {
-      if (paths[disk.head] > 1 && controller.is_live()) optimized_.emplace_back(disk.path, disk.is_optimized);
+      if (disk.is_ana_state_read) optimized_.emplace_back(disk.path, disk.is_optimized);
     }
   }
 }

@@ -52,6 +52,8 @@ struct Disk {
   std::optional<SettingId> rq_affinity;
   bool is_optimized = true;  // by its ANA state; multipath uses any other path only if it has no such one
   bool is_usable = true;     // by its ANA state, optimized or not
+  // Only if the controller is live and the namespace has several paths. Otherwise the two above keep their defaults.
+  bool is_ana_state_read = false;
 };
 
 struct Socket {

@@ -207,6 +207,7 @@ void read_multipath(DeviceFiles& files, const Kernel& kernel, Snapshot& snapshot
   for (Controller& controller : snapshot.controllers) {
     for (Disk& disk : controller.disks) {
       if (paths[disk.head] < 2 || !controller.is_live()) continue;
+      disk.is_ana_state_read = true;
       disk.is_optimized = is_optimized(files.root(), disk.path);
       disk.is_usable = disk.is_optimized || files.text(disk.path + "/ana_state") == "non-optimized";
     }

@@ -14,7 +14,7 @@ namespace nvmebalance::reading {
 // By the ANA state of the path whose directory is `disk`.
 [[nodiscard]] bool is_optimized(const Root& root, const std::string& disk);
 
-// What decides the path that a request takes: Disk::is_optimized, and Snapshot::has_queue_depth_iopolicy.
+// What decides the path that a request takes: the ANA state of each Disk, and Snapshot::has_queue_depth_iopolicy.
 void read_multipath(DeviceFiles& files, const Kernel& kernel, Snapshot& snapshot);
 
 }  // namespace nvmebalance::reading
