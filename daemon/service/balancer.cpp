@@ -60,10 +60,7 @@ bool Balancer::pass(Time now) {
   }
   record(events.outcomes, now);
   conditions_.tell(report(), events.has_planned, loop_.sampling().sampled_at(), now);
-  if (events.has_planned) {
-    const auto harms = report::harms_of(report(), report::Names::Hidden);
-    gravest_harm_ = harms.empty() ? "" : harms.front().text;
-  }
+  if (events.has_planned) gravest_harm_ = report::gravest_harm_of(report(), report::Names::Hidden);
 
   // Reading and planning take more memory than their results, and the allocator would keep it.
   if (!loop_.sampling().is_sampling_fully() && (was_sampling || events.has_read)) ::malloc_trim(0);

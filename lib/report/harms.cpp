@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdint>
 
 #include "plan/headroom.hpp"
 #include "plan/shares.hpp"
@@ -167,19 +168,33 @@ std::string remote_data_text(const Report& report, Names names) {
       remote.empty() ? "" : fmt::format(" The load is far from {} too.", name_list(names_of(remote), Rows::Folded)));
 }
 
+// The first `most` harms, the gravest first. The texts of the others are not built.
+std::vector<Harm> first_harms(const Report& report, Names names, std::size_t most) {
+  const Controllers misplaced = controllers_where(report, is_misplaced);
+  std::vector<Harm> harms;
+  const auto consider = [&](std::string_view id, const auto& make_text) {
+    if (harms.size() == most) return;
+    if (std::string text = make_text(); !text.empty()) harms.push_back({id, std::move(text)});
+  };
+  consider("overload", [&] { return overload_text(report); });
+  consider("barred-cpu", [&] { return barred_cpu_text(report, misplaced); });
+  consider("outside-unit", [&] { return outside_unit_text(report, misplaced, names); });
+  consider("cache", [&] {
+    const std::string cache = cache_text(misplaced);
+    return cache.empty() ? cluster_text(report) : cache;
+  });
+  consider("one-path", [&] { return one_path_text(report); });
+  consider("remote-data", [&] { return remote_data_text(report, names); });
+  return harms;
+}
+
 }  // namespace
 
-std::vector<Harm> harms_of(const Report& report, Names names) {
-  const Controllers misplaced = controllers_where(report, is_misplaced);
-  const std::string cache = cache_text(misplaced);
-  std::vector<Harm> harms{{"overload", overload_text(report)},
-                          {"barred-cpu", barred_cpu_text(report, misplaced)},
-                          {"outside-unit", outside_unit_text(report, misplaced, names)},
-                          {"cache", cache.empty() ? cluster_text(report) : cache},
-                          {"one-path", one_path_text(report)},
-                          {"remote-data", remote_data_text(report, names)}};
-  std::erase_if(harms, [](const Harm& harm) { return harm.text.empty(); });
-  return harms;
+std::vector<Harm> harms_of(const Report& report, Names names) { return first_harms(report, names, SIZE_MAX); }
+
+std::string gravest_harm_of(const Report& report, Names names) {
+  const std::vector<Harm> harms = first_harms(report, names, 1);
+  return harms.empty() ? "" : harms.front().text;
 }
 
 }  // namespace nvmebalance::report

@@ -19,5 +19,7 @@ struct Harm {
 
 // For the headline, the gravest first.
 [[nodiscard]] std::vector<Harm> harms_of(const Report& report, Names names);
+// The text of the first of those, or nothing.
+[[nodiscard]] std::string gravest_harm_of(const Report& report, Names names);
 
 }  // namespace nvmebalance::report
