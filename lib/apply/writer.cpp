@@ -45,7 +45,7 @@ std::vector<std::string> values_for(const Change& change, const Processors& proc
 // The snapshot may be seconds old, and a write to a controller that has since lost its target can wait for minutes.
 bool is_live_now(const Root& root, const Controller* controller) {
   if (controller == nullptr || controller->state.empty()) return true;
-  return trim(root.read(controller->path + "/state").value_or("live")) == "live";
+  return root.trimmed_text(controller->path + "/state", "live") == "live";
 }
 
 void conclude(Outcome& outcome, const WriteError& error) {

@@ -152,7 +152,7 @@ std::string anonymous_content(std::string_view path, const std::string& content,
 
 MemoryRoot anonymise(const MemoryRoot& recording, Pseudonyms& pseudonyms) {
   // Interfaces get their stand-ins first and in order, so that the new names sort as the real ones did.
-  for (const auto& name : recording.list("/sys/class/net").value_or(std::vector<std::string>{})) {
+  for (const auto& name : recording.names_in("/sys/class/net")) {
     pseudonyms.within(name);
   }
 

@@ -42,7 +42,7 @@ Result<void> check_holds_machine(const Root& root, const std::string& path) {
 Result<std::vector<unsigned>> numbers_up_to(const Root& root, std::string_view prefix, unsigned highest) {
   const std::string directory = fmt::format("/sys/devices/system/{}", prefix);
   std::vector<unsigned> numbers;
-  for (const std::string& name : root.list(directory).value_or(std::vector<std::string>{})) {
+  for (const std::string& name : root.names_in(directory)) {
     const bool is_numbered = name.starts_with(prefix) && name.size() > prefix.size() &&
                              name.find_first_not_of("0123456789", prefix.size()) == std::string::npos;
     if (!is_numbered) continue;

@@ -122,8 +122,7 @@ SettingId DeviceFiles::add(const SettingId& id, Setting setting) {
 std::optional<SettingId> DeviceFiles::add_file(const SettingId& id, const std::string& path) {
   auto current = value(id, path);
   if (!current) return std::nullopt;
-  return add(
-      id, {.path = path, .value = std::move(*current), .incarnation = root_.status(path).value_or(FileStatus{}).inode});
+  return add(id, {.path = path, .value = std::move(*current), .incarnation = root_.inode_of(path)});
 }
 
 void DeviceFiles::warn(std::string_view path, std::string_view cause) {

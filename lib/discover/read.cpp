@@ -47,7 +47,7 @@ std::optional<std::string> follow_interface(DeviceFiles& files, const ReadOption
   const auto known = options.interfaces.find(name);
   if (known == options.interfaces.end()) return std::nullopt;
   const auto is_it = [&](const std::string& candidate) {
-    return files.root().status("/sys/class/net/" + candidate).value_or(FileStatus{}).inode == known->second;
+    return files.root().inode_of("/sys/class/net/" + candidate) == known->second;
   };
   if (is_it(name)) return name;
   const std::vector<std::string> all = files.names("/sys/class/net");
@@ -124,9 +124,7 @@ void note_unread(const Root& root, const ReadOptions& options, Snapshot& snapsho
     return kind_of(id.kind).lever == Lever::Thread && !snapshot.settings.contains(id);
   };
   // Another PID namespace shows no kernel thread.
-  if (std::ranges::none_of(options.held, is_missing_thread) ||
-      trim(root.read("/proc/2/comm").value_or("")) == "kthreadd")
-    return;
+  if (std::ranges::none_of(options.held, is_missing_thread) || root.trimmed_text("/proc/2/comm") == "kthreadd") return;
   for (const SettingId& id : options.held) {
     if (is_missing_thread(id)) snapshot.unread.try_emplace(id);
   }

@@ -42,7 +42,6 @@ Result<std::string> read_first_lines(const Root& root, const std::string& paths)
 std::string read_outline(const Root& root) {
   std::string outline;
   const auto add_file = [&](const std::string& path) { outline += root.read(path).value_or("") + '\n'; };
-  const auto names_in = [&](const char* path) { return root.list(path).value_or(std::vector<std::string>{}); };
 
   for (const char* path :
        {"/sys/devices/system/cpu/online", "/sys/devices/system/cpu/isolated", "/sys/fs/cgroup/cpuset.cpus.isolated",
@@ -52,15 +51,15 @@ std::string read_outline(const Root& root) {
   }
   // Some kernels announce a module before it has made its files, so its state counts too.
   if (root.exists("/sys/module/nvmebalance")) add_file("/sys/module/nvmebalance/initstate");
-  for (const std::string& name : names_in("/sys/class/nvme")) {
+  for (const std::string& name : root.names_in("/sys/class/nvme")) {
     outline += name;
     add_file(fmt::format("/sys/class/nvme/{}/state", name));
   }
-  for (const std::string& name : names_in("/sys/block")) {
+  for (const std::string& name : root.names_in("/sys/block")) {
     if (name.starts_with("nvme") || may_be_stacked(name)) outline += name;
   }
   outline += reading::list_block_mounts(root);
-  for (const std::string& name : names_in(probe_directory)) add_file(fmt::format("{}/{}", probe_directory, name));
+  for (const std::string& name : root.names_in(probe_directory)) add_file(fmt::format("{}/{}", probe_directory, name));
   return outline;
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 
 namespace nvmebalance {
 
@@ -61,6 +62,18 @@ class Root {
   virtual void note(std::string_view /*path*/, std::string_view /*content*/) const {}
 
   [[nodiscard]] bool exists(std::string_view path) const { return status(path).has_value(); }
+
+  // These three are for callers to whom a failure means the same as a missing file.
+  [[nodiscard]] std::string trimmed_text(std::string_view path, std::string_view otherwise = {}) const {
+    const auto text = read(path);
+    return std::string{text ? trim(*text) : otherwise};
+  }
+  [[nodiscard]] std::vector<std::string> names_in(std::string_view path) const {
+    return list(path).value_or(std::vector<std::string>{});
+  }
+  [[nodiscard]] std::uint64_t inode_of(std::string_view path) const {
+    return status(path).value_or(FileStatus{}).inode;
+  }
 };
 
 }  // namespace nvmebalance

@@ -47,7 +47,7 @@ class SteeredNic {
   }
 
   [[nodiscard]] std::size_t queues() const {
-    const auto names = target_.root.list("/sys/class/net/" + name_ + "/queues").value_or(std::vector<std::string>{});
+    const auto names = target_.root.names_in("/sys/class/net/" + name_ + "/queues");
     return std::ranges::count_if(names, [](const std::string& name) { return name.starts_with("rx-"); });
   }
 

@@ -27,7 +27,7 @@ class Cpusets {
     const std::string parent = reading::parent_of(group);
     const auto [known, is_new] = of_children_.try_emplace(parent);
     if (is_new) {
-      for (const std::string& name : root_.list(parent).value_or(std::vector<std::string>{})) {
+      for (const std::string& name : root_.names_in(parent)) {
         known->second |= of(fmt::format("{}/{}", parent, name));
       }
     }
@@ -112,7 +112,7 @@ std::optional<Units::Unit> Units::unit_of(int thread) const {
 // A group's id is the inode of its directory.
 Units::Unit Units::unit_with_id(std::uint64_t id) const {
   for (const auto& [name, group] : unit_groups(*root_)) {
-    if (root_->status(group).value_or(FileStatus{}).inode != id) continue;
+    if (root_->inode_of(group) != id) continue;
     return unit_at(group.substr(std::string_view{root_group}.size()));
   }
   return {};

@@ -16,11 +16,7 @@ namespace {
 using Stage = RemedyRecord::Stage;
 using Controllers = std::vector<const Controller*>;
 
-std::uint64_t inode_of(const Root& root, const std::string& path) {
-  return root.status(path).value_or(FileStatus{}).inode;
-}
-
-bool is_parameter_set(const Root& root) { return trim(root.read(parameter_path).value_or("")) == "Y"; }
+bool is_parameter_set(const Root& root) { return root.trimmed_text(parameter_path) == "Y"; }
 
 // The step that resets a live controller, or why there is none.
 tl::expected<ResetController, std::string> reset_step(const Root& root, const Snapshot& snapshot,
@@ -41,7 +37,7 @@ tl::expected<ResetController, std::string> reset_step(const Root& root, const Sn
         fmt::format("{} is not reset: {} has not come back from its reset. Connect that path again first.",
                     controller.name, printable(open->second.controller)));
   }
-  return ResetController{controller.name, inode_of(root, controller.path), risk.sole_disk, parameter};
+  return ResetController{controller.name, root.inode_of(controller.path), risk.sole_disk, parameter};
 }
 
 RemedyRecord without_ended_resets(RemedyRecord record, const Snapshot& snapshot) {
@@ -174,7 +170,7 @@ class Chooser {
     }
     if (steps.empty() && !is_set) return;
     for (const Controller* controller : down) {
-      resets[controller->name] = {inode_of(root_, controller->path), Stage::Begun};
+      resets[controller->name] = {root_.inode_of(controller->path), Stage::Begun};
       chosen_.notes.push_back(waits_for_reconnect(*controller));
     }
     const auto advice = std::ranges::find(plan_.advice, AdviceId{"unbound-workqueue"}, &Advice::id);
@@ -205,7 +201,7 @@ class Chooser {
     const std::string better{better_iopolicy(snapshot_)};
     for (const Controller* controller : advised("iopolicy-numa")) {
       const std::string& subsystem = controller->subsystem;
-      const std::uint64_t inode = inode_of(root_, "/sys/class/nvme-subsystem/" + subsystem);
+      const std::uint64_t inode = root_.inode_of("/sys/class/nvme-subsystem/" + subsystem);
       chosen_.steps.emplace_back(SetIopolicy{subsystem, inode, controller->iopolicy, better});
       udev_lines_.insert(udev_line(controller->nqn, better));
     }
@@ -263,7 +259,7 @@ void undo_iopolicies(const Root& root, const Snapshot& snapshot, Steps& chosen) 
     if (subsystem.empty() || !seen.insert(subsystem).second) continue;
     const auto earlier = chosen.found.iopolicies.find(subsystem);
     const bool is_recorded = earlier != chosen.found.iopolicies.end();
-    const std::uint64_t inode = inode_of(root, "/sys/class/nvme-subsystem/" + subsystem);
+    const std::uint64_t inode = root.inode_of("/sys/class/nvme-subsystem/" + subsystem);
     if (is_recorded && earlier->second.written == controller.iopolicy) {
       chosen.intent.iopolicies.insert(*earlier);
       chosen.steps.emplace_back(SetIopolicy{subsystem, inode, controller.iopolicy, earlier->second.original, true});

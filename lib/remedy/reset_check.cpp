@@ -28,7 +28,7 @@ ResetRisk check_reset(const Root& root, const Snapshot& snapshot, const Controll
       has_secret(root, controller.path + "/dhchap_ctrl_secret")) {
     risk.obstacle = fmt::format("it is the last path of {} and uses authentication, whose secret may have changed",
                                 *risk.sole_disk);
-  } else if (trim(root.read(controller.path + "/ctrl_loss_tmo").value_or("")) == "0") {
+  } else if (root.trimmed_text(controller.path + "/ctrl_loss_tmo") == "0") {
     risk.obstacle = fmt::format(
         "it is the last path of {} and its ctrl_loss_tmo is 0, so one failed attempt would delete it", *risk.sole_disk);
   }
@@ -50,7 +50,7 @@ void refresh_other_paths(const Root& root, const Controller& controller, Snapsho
       disk.is_usable = state ? trim(*state) == "optimized" || trim(*state) == "non-optimized"
                              : state.error().code == std::errc::no_such_file_or_directory && root.exists(disk.path);
     }
-    other.state = trim(root.read(other.path + "/state").value_or("gone"));
+    other.state = root.trimmed_text(other.path + "/state", "gone");
   }
 }
 

@@ -27,10 +27,6 @@ bool is_same_directory(const Root& root, const std::string& path, std::uint64_t 
   return found && found->inode == inode;
 }
 
-std::string value_in(const Root& root, const std::string& path) {
-  return std::string{trim(root.read(path).value_or(""))};
-}
-
 const Controller* controller_named(const Snapshot& snapshot, const std::string& name) {
   const auto found = std::ranges::find(snapshot.controllers, name, &Controller::name);
   return found == snapshot.controllers.end() ? nullptr : &*found;
@@ -129,7 +125,7 @@ Result<Controller> Runner::check_before(const ResetController& step, const Snaps
   if (risk.sole_disk && risk.sole_disk != step.sole_disk) {
     return refuse("it has become the last live path of " + *risk.sole_disk);
   }
-  if (step.parameter && *step.parameter != (value_in(*root_, parameter_path) == "Y")) {
+  if (step.parameter && *step.parameter != (root_->trimmed_text(parameter_path) == "Y")) {
     return refuse("somebody has changed wq_unbound");
   }
   return *controller;
@@ -138,7 +134,7 @@ Result<Controller> Runner::check_before(const ResetController& step, const Snaps
 Result<void> Runner::wait_until_back(const ResetController& step, const Controller& before) const {
   const Time deadline = Time::clock::now() + patience_.for_reconnect;
   for (;; std::this_thread::sleep_for(reconnect_poll_interval)) {
-    std::string state = value_in(*root_, directory_of(step) + "/state");
+    std::string state = root_->trimmed_text(directory_of(step) + "/state");
     if (state.starts_with("deleting") || !is_same_directory(*root_, directory_of(step), step.inode)) {
       return failure(
           step.name,
@@ -164,7 +160,7 @@ Result<void> Runner::run(const SetIopolicy& step) {
   const std::string directory = "/sys/class/nvme-subsystem/" + step.subsystem;
   const std::string path = directory + "/iopolicy";
   if (!is_same_directory(*root_, directory, step.inode)) return failure(step.subsystem, "it has gone");
-  if (value_in(*root_, path) != step.from) return failure(path, "somebody has changed it meanwhile");
+  if (root_->trimmed_text(path) != step.from) return failure(path, "somebody has changed it meanwhile");
   if (!step.is_undo) record_.iopolicies[step.subsystem] = {step.inode, step.from, step.to};
   return store().and_then([&] { return set(path, step.to); }).and_then([&] {
     if (step.is_undo) record_.iopolicies.erase(step.subsystem);
@@ -184,7 +180,7 @@ Result<void> Runner::set(const std::string& path, const std::string& value) cons
   const auto file = root_->open_file(path, O_WRONLY | O_NONBLOCK);
   if (!file) return failure(file);
   if (auto written = write_attribute(*file, path, value); !written) return written;
-  const std::string now = value_in(*root_, path);
+  const std::string now = root_->trimmed_text(path);
   if (now != value) return failure(path, fmt::format("it reads {} after {} was written", quote(now), quote(value)));
   return {};
 }

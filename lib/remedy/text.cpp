@@ -56,9 +56,7 @@ Wording words_for(const Step& step) {
   return std::visit([](const auto& one) { return wording_of(one); }, step);
 }
 
-std::string present_value(const Root& root, const std::string& path) {
-  return std::string{trim(root.read(path).value_or("gone"))};
-}
+std::string present_value(const Root& root, const std::string& path) { return root.trimmed_text(path, "gone"); }
 
 std::string state_of(const Root& root, const RemedyRecord& /*record*/, const SetParameter& /*step*/) {
   return "wq_unbound is " + present_value(root, parameter_path);

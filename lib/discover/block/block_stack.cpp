@@ -43,10 +43,6 @@ class BlockStackReader {
   using Path = std::filesystem::path;
   using Overlays = std::set<const Mount*>;  // those that we came through, which may be mounted over their own layers
 
-  std::vector<std::string> names(const std::string& directory) const {
-    return root_.list(directory).value_or(std::vector<std::string>{});
-  }
-
   Result<std::string> without_links(const std::string& path) const {
     if (!root_.is_live()) return root_.resolve(path).value_or(("/" / Path{path}).lexically_normal());
     std::error_code error;
@@ -69,7 +65,7 @@ class BlockStackReader {
     // Not every capture has those directories. The number tells a partition or namespace from an attribute.
     const bool ends_in_a_number = !name.empty() && name.back() >= '0' && name.back() <= '9';
     for (const char* parents : {"/sys/block", "/sys/class/nvme", "/sys/class/nvme-subsystem"}) {
-      for (const auto& parent : names(parents)) {
+      for (const auto& parent : root_.names_in(parents)) {
         const auto device = fmt::format("{}/{}/{}", parents, parent, name);
         if (ends_in_a_number && root_.exists(device)) return root_.resolve(device);
       }
@@ -79,7 +75,7 @@ class BlockStackReader {
 
   Result<std::string> mapped_device_at(const Path& path) const {
     const auto name = mapped_name_of(path.string());
-    for (const auto& disk : names("/sys/block")) {
+    for (const auto& disk : root_.names_in("/sys/block")) {
       const auto its_name = root_.read("/sys/block/" + disk + "/dm/name");
       if (its_name && name == trim(*its_name)) return device_named(disk);
     }
@@ -131,7 +127,7 @@ class BlockStackReader {
     queue(*device);
     if (mount.type != "btrfs") return;
     // The mount names only one of the file system's devices.
-    for (const auto& uuid : names("/sys/fs/btrfs")) {
+    for (const auto& uuid : root_.names_in("/sys/fs/btrfs")) {
       const std::string members = "/sys/fs/btrfs/" + uuid + "/devices/";
       if (root_.exists(members + Path{*device}.filename().string())) queue_all_in(members);
     }
@@ -166,7 +162,7 @@ class BlockStackReader {
       if (!follow_path(file.string().ends_with(" (deleted)") ? file.parent_path() : file)) {
         stack_.dead_ends.push_back(fmt::format("the loop's file {} is not visible from here", file.string()));
       }
-    } else if (!names(device + "/slaves").empty()) {
+    } else if (!root_.names_in(device + "/slaves").empty()) {
       queue_all_in(device + "/slaves/");
     } else if (name.starts_with("dm-") || name.starts_with("md")) {
       stack_.dead_ends.push_back(name + " lists no device below it");
@@ -176,7 +172,7 @@ class BlockStackReader {
   }
 
   void queue_all_in(const std::string& directory) {
-    for (const auto& name : names(directory)) {
+    for (const auto& name : root_.names_in(directory)) {
       auto device = device_named(name);
       if (!device) device = root_.resolve(directory + name);
       if (device) {

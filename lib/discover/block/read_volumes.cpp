@@ -192,7 +192,7 @@ std::string list_block_mounts(const Root& root) {
 
 bool is_optimized(const Root& root, const std::string& disk) {
   // A target without ANA has no such file, and all its paths are equal.
-  return trim(root.read(disk + "/ana_state").value_or("optimized")) == "optimized";
+  return root.trimmed_text(disk + "/ana_state", "optimized") == "optimized";
 }
 
 void read_multipath(DeviceFiles& files, const Kernel& kernel, Snapshot& snapshot) {

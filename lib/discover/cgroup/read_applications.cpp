@@ -33,7 +33,7 @@ std::map<std::string, Application> find_applications(const Root& root, std::span
 
 // Each start of a unit makes its group anew.
 std::uint64_t run_of(const Root& root, const Application& unit) {
-  return unit.is_running() ? root.status(unit.group).value_or(FileStatus{}).inode : 0;
+  return unit.is_running() ? root.inode_of(unit.group) : 0;
 }
 
 // A group without the cpuset controller runs where the nearest above it does.
@@ -57,7 +57,7 @@ CpuSet other_thread_mask(const Root& root, const std::string& top, const CpuSet&
       if (CpuSet cpus = CpuSet::list_or_empty(mask.value_or("")) & online; mask && cpus != expected) return cpus;
     }
     if (field_after(root.read(group + "/cgroup.stat").value_or(""), "nr_descendants") == "0") continue;
-    for (const std::string& name : root.list(group).value_or(std::vector<std::string>{})) {
+    for (const std::string& name : root.names_in(group)) {
       groups.push_back(fmt::format("{}/{}", group, name));
     }
   }

@@ -36,7 +36,7 @@ std::map<std::string, std::string> unit_groups(const Root& root) {
   for (std::vector<std::string> slices{root_group}; !slices.empty();) {
     const std::string slice = std::move(slices.back());
     slices.pop_back();
-    for (const std::string& name : root.list(slice).value_or(std::vector<std::string>{})) {
+    for (const std::string& name : root.names_in(slice)) {
       if (name.ends_with(".slice")) slices.push_back(fmt::format("{}/{}", slice, name));
       if (is_unit_with_tasks(name)) groups[unit_named_by(name)] = fmt::format("{}/{}", slice, name);
     }

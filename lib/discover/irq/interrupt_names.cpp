@@ -40,7 +40,7 @@ std::map<IrqId, InterruptRow> parse_interrupts(std::string_view text) {
 }
 
 std::uint64_t irq_incarnation(const Root& root, IrqId irq) {
-  return root.status(fmt::format("/sys/kernel/irq/{}", number(irq))).value_or(FileStatus{}).inode;
+  return root.inode_of(fmt::format("/sys/kernel/irq/{}", number(irq)));
 }
 
 InterruptNames::InterruptNames(const Root& root) : sysfs_knows_all_{root.is_live() && root.exists("/sys/kernel/irq")} {}

@@ -159,7 +159,7 @@ void keep_banned_cpus(const Irqbalance& before, Snapshot& snapshot) {
 std::set<int> irqbalance_sockets(const Root& root) {
   constexpr std::string_view suffix = ".sock";
   std::set<int> pids;
-  for (const std::string& name : root.list(irqbalance_directory).value_or(std::vector<std::string>{})) {
+  for (const std::string& name : root.names_in(irqbalance_directory)) {
     if (!name.ends_with(suffix)) continue;
     const auto pid =
         static_cast<int>(number_after(name.substr(0, name.size() - suffix.size()), "irqbalance").value_or(0));

@@ -124,7 +124,7 @@ std::optional<NodeId> node_of_movable_vectors(DeviceFiles& files, const Nic& nic
 Nic read_nic(DeviceFiles& files, Scan& scan, const std::string& name) {
   const std::string directory = "/sys/class/net/" + name;
   Nic nic{.name = name, .is_loopback = name == "lo" || files.number<int>(directory + "/type") == ARPHRD_LOOPBACK};
-  nic.incarnation = files.root().status(directory).value_or(FileStatus{}).inode;
+  nic.incarnation = files.root().inode_of(directory);
   // A capture by an earlier release has this file, but empty.
   nic.index = parse_number<unsigned>(files.text(directory + "/ifindex").value_or("")).value_or(0);
   nic.state = files.text(directory + "/operstate").value_or("");

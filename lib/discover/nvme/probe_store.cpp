@@ -30,7 +30,7 @@ std::string node_record_path(const Controller& controller) {
 Record node_record(const Root& root, const Controller& controller) {
   std::string key = fmt::format("version 1\naddress {}\nserial {}\nmodel {}\n", printable(controller.address),
                                 printable(controller.serial), printable(controller.model));
-  for (const auto& name : root.list("/sys/devices/system/node").value_or(std::vector<std::string>{})) {
+  for (const auto& name : root.names_in("/sys/devices/system/node")) {
     if (!number_after(name, "node")) continue;
     const auto cpus = root.read(fmt::format("/sys/devices/system/node/{}/cpulist", name)).value_or("");
     key += fmt::format("layout {} {}\n", name, printable(trim(cpus)));

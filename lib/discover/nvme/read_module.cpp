@@ -76,7 +76,7 @@ void read_module(DeviceFiles& files, const Kernel& kernel, Snapshot& snapshot) {
 }
 
 std::uint64_t module_incarnation(const Root& root, const std::string& path, std::optional<IrqId> irq) {
-  const std::uint64_t file = root.status(path).value_or(FileStatus{}).inode;
+  const std::uint64_t file = root.inode_of(path);
   return irq ? file ^ std::rotl(irq_incarnation(root, *irq), 32) : file;
 }
 

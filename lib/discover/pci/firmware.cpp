@@ -32,12 +32,12 @@ std::vector<CpuSet> read_uncore_dies(const Root& root, const std::string& unit) 
 
 void add_uncore_claims(const Root& root, std::vector<FirmwareClaim>& claims) {
   std::vector<CpuSet> dies;
-  for (const auto& name : root.list("/sys/devices").value_or(std::vector<std::string>{})) {
+  for (const auto& name : root.names_in("/sys/devices")) {
     if (!number_after(name, "uncore_iio_")) continue;
     const std::string unit = "/sys/devices/" + name;
     if (dies.empty()) dies = read_uncore_dies(root, unit);
     for (std::size_t die = 0; die < dies.size(); ++die) {
-      const std::string bus{trim(root.read(fmt::format("{}/die{}", unit, die)).value_or(""))};
+      const std::string bus = root.trimmed_text(fmt::format("{}/die{}", unit, die));
       // An I/O stack (a PCIe root of the die) that is not in use reads as bus 0.
       if (!bus.empty() && bus != "0000:00") claims.push_back({bus, dies[die], "the uncore's I/O stack map"});
     }

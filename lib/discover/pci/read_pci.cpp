@@ -43,13 +43,8 @@ class PciReader {
   }
 
  private:
-  std::string text(const std::string& path) const { return std::string{trim(root_.read(path).value_or(""))}; }
-  std::vector<std::string> names(const std::string& path) const {
-    return root_.list(path).value_or(std::vector<std::string>{});
-  }
-
   void find_functions() {
-    for (const auto& name : names("/sys/bus/pci/devices")) {
+    for (const auto& name : root_.names_in("/sys/bus/pci/devices")) {
       if (is_pci_function_name(name)) note(name, "/sys/bus/pci/devices/" + name);
     }
     if (found_.empty()) walk("/sys/devices");
@@ -61,7 +56,7 @@ class PciReader {
     for (std::vector<std::string> pending{top}; !pending.empty();) {
       const std::string directory = std::move(pending.back()) + '/';
       pending.pop_back();
-      for (const auto& name : names(directory)) {
+      for (const auto& name : root_.names_in(directory)) {
         if (!(is_pci_function_name(name) || is_pci_root_name(name)) || !seen.insert(name).second) continue;
         if (is_pci_function_name(name)) note(name, directory + name);
         pending.push_back(directory + name);
@@ -136,8 +131,8 @@ class PciReader {
   void read_root_bus(const std::string& bus, const std::string& parent) {
     if (!buses_read_.insert(bus).second) return;
     for (const auto& directory : {parent + "/pci_bus/", std::string{"/sys/class/pci_bus/"}}) {
-      auto cpus = CpuSet::parse_list(text(directory + bus + "/cpulistaffinity"));
-      if (!cpus || cpus->empty()) cpus = CpuSet::parse_mask(text(directory + bus + "/cpuaffinity"));
+      auto cpus = CpuSet::parse_list(root_.trimmed_text(directory + bus + "/cpulistaffinity"));
+      if (!cpus || cpus->empty()) cpus = CpuSet::parse_mask(root_.trimmed_text(directory + bus + "/cpuaffinity"));
       if (cpus && !cpus->empty()) {
         tree_.root_bus_cpus.emplace(bus, std::move(*cpus));
         return;
@@ -149,7 +144,7 @@ class PciReader {
     if (const auto driver = root_.resolve(directory + "/driver")) return driver->substr(driver->rfind('/') + 1);
     // In a capture the link often dangles.
     constexpr std::string_view key = "DRIVER=";
-    const std::string uevent = text(directory + "/uevent");
+    const std::string uevent = root_.trimmed_text(directory + "/uevent");
     for (const auto line : split(uevent, "\n")) {
       if (line.starts_with(key)) return std::string{line.substr(key.size())};
     }
@@ -158,8 +153,8 @@ class PciReader {
 
   // The speed reads "8.0 GT/s PCIe", "8 GT/s" or "Unknown".
   std::optional<PciLink> link_at(const std::string& stem) const {
-    PciLink link{.lanes = parse_number<unsigned>(text(stem + "_width")).value_or(0)};
-    const std::string speed = text(stem + "_speed");
+    PciLink link{.lanes = parse_number<unsigned>(root_.trimmed_text(stem + "_width")).value_or(0)};
+    const std::string speed = root_.trimmed_text(stem + "_speed");
     std::from_chars(speed.data(), speed.data() + speed.size(), link.gigatransfers);
     constexpr unsigned most_lanes = 32;
     constexpr double beyond_any_speed = 10'000;
@@ -170,7 +165,7 @@ class PciReader {
 
   bool has_doubtful_node() const {
     std::set<int> nodes;
-    for (const auto& name : names("/sys/devices/system/node")) {
+    for (const auto& name : root_.names_in("/sys/devices/system/node")) {
       if (const auto id = number_after(name, "node")) nodes.insert(static_cast<int>(*id));
     }
     return nodes.size() > 1 && std::ranges::any_of(tree_.functions, [&](const auto& entry) {
@@ -191,7 +186,7 @@ class PciReader {
     }
     const auto bus = tree_.root_bus_cpus.find(function.root_bus);
     if (bus == tree_.root_bus_cpus.end()) return a_bridge_agrees || !function.is_nvme();
-    return CpuSet::parse_list(text(function.path + "/local_cpulist")) == bus->second;
+    return CpuSet::parse_list(root_.trimmed_text(function.path + "/local_cpulist")) == bus->second;
   }
 
   const Root& root_;
