@@ -44,7 +44,7 @@ std::string describe_lock_holder(const Root& root, off_t pid) {
 // A missing journal is an empty one.
 Result<std::string> journal_text(const Root& root) {
   auto text = root.read(journal_path);
-  if (!text && text.error().code == std::errc::no_such_file_or_directory) return format_journal({});
+  if (is_missing(text)) return format_journal({});
   return text;
 }
 

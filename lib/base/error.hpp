@@ -28,4 +28,10 @@ template <typename T>
   return tl::unexpected(failed.error());
 }
 
+// Whether it failed because there is no such file.
+template <typename T>
+[[nodiscard]] bool is_missing(const Result<T>& result) {
+  return !result && result.error().code == std::errc::no_such_file_or_directory;
+}
+
 }  // namespace nvmebalance

@@ -23,7 +23,7 @@ Result<std::string> Recorder::record_content(const std::optional<std::string>& k
   if (seen.type != MemoryRoot::Entry::Type::File) return content;
   if (content) {
     recording_.add_file(*key, *content, seen.permissions);
-  } else if (content.error().code == std::errc::no_such_file_or_directory) {
+  } else if (is_missing(content)) {
     recording_.remove(*key);
   } else {
     recording_.add_file(*key, "", seen.permissions & ~read_permissions);

@@ -27,27 +27,22 @@ Result<std::string> read_limited(const std::string& file) {
   return system_failure(file.empty() ? "''" : printable(file), cause);
 }
 
-// A file that is there but cannot be read is an error: the defaults might do what that file forbids.
-template <typename T>
-bool is_absent(const Result<T>& result) {
-  return !result && result.error().code == std::errc::no_such_file_or_directory;
-}
-
 bool is_dangling_link(const Root& root, std::string_view path) {
-  if (!is_absent(root.status(path))) return false;
+  if (!is_missing(root.status(path))) return false;
   const auto slash = path.rfind('/');
   const auto names = root.list(path.substr(0, slash));
   return names && std::ranges::count(*names, path.substr(slash + 1)) > 0;
 }
 
+// Only a missing file is left out. One that cannot be read is an error: the defaults might do what it forbids.
 Result<std::vector<std::string>> default_files(const Root& root) {
   for (const std::string_view path : {top_directory, main_file, drop_in_directory}) {
     if (is_dangling_link(root, path)) return failure(path, "a link that leads nowhere");
   }
   std::vector<std::string> files;
-  if (!is_absent(root.status(main_file))) files.emplace_back(main_file);
+  if (!is_missing(root.status(main_file))) files.emplace_back(main_file);
   const auto names = root.list(drop_in_directory);
-  if (is_absent(names)) return files;
+  if (is_missing(names)) return files;
   if (!names) return failure(names);
   const std::size_t most_files = files.size() + policy_limits::drop_in_files;
   for (const std::string& name : *names) {

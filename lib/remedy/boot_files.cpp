@@ -28,7 +28,7 @@ bool could_be_ours(std::string_view line) {
 // Empty if the file is missing.
 Result<std::string> our_text(const Root& root, const std::string& path) {
   auto text = root.read(path);
-  if (!text && text.error().code == std::errc::no_such_file_or_directory) return "";
+  if (is_missing(text)) return "";
   if (text && !text->starts_with(signature))
     return failure(path, "remedy did not write this file, so it is left alone");
   if (text && !std::ranges::all_of(split(*text, "\n"), could_be_ours)) {

@@ -12,7 +12,7 @@ namespace {
 // A secret that cannot be read counts as one that is set.
 bool has_secret(const Root& root, const std::string& path) {
   const auto secret = root.read(path);
-  return secret ? trim(*secret) != "none" : secret.error().code != std::errc::no_such_file_or_directory;
+  return secret ? trim(*secret) != "none" : !is_missing(secret);
 }
 
 }  // namespace
@@ -48,7 +48,7 @@ void refresh_other_paths(const Root& root, const Controller& controller, Snapsho
       // A target without ANA has no such file.
       const auto state = root.read(disk.path + "/ana_state");
       disk.is_usable = state ? trim(*state) == "optimized" || trim(*state) == "non-optimized"
-                             : state.error().code == std::errc::no_such_file_or_directory && root.exists(disk.path);
+                             : is_missing(state) && root.exists(disk.path);
     }
     other.state = root.trimmed_text(other.path + "/state", "gone");
   }

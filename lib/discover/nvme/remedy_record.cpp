@@ -68,7 +68,7 @@ std::string to_text(const RemedyRecord& record) {
 Result<RemedyRecord> read_remedy_record(const Root& root) {
   RemedyRecord record;
   const auto text = root.read(remedy_record_path);
-  if (!text && text.error().code == std::errc::no_such_file_or_directory) return record;
+  if (is_missing(text)) return record;
   if (!text) return failure(text);
   const auto lines = split(*text, "\n");
   if (lines.empty() || lines.front() != record_heading) {
