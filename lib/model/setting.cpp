@@ -29,6 +29,8 @@ Result<std::string> first_word(std::string_view text) {
 
 }  // namespace
 
+std::string queue_item(QueueId queue) { return std::string{"q"}.append(std::to_string(number(queue))); }
+
 std::string label_of(const SettingId& id) {
   return printable(trim(std::string{name_of(id.kind)} + " of " + id.device + ' ' + id.item));
 }

@@ -22,6 +22,9 @@ struct SettingId {
   auto operator<=>(const SettingId&) const = default;
 };
 
+// SettingId::item of a queue's setting: "q2".
+[[nodiscard]] std::string queue_item(QueueId queue);
+
 // For messages: "rps of eth0 rx-0".
 [[nodiscard]] std::string label_of(const SettingId& id);
 

@@ -102,7 +102,7 @@ void InterruptCounts::watch(const Snapshot& snapshot, Time now) {
   auto before = std::exchange(vectors_, {});
   for (const auto& controller : snapshot.controllers) {
     for (const auto& queue : controller.queues) {
-      if (!queue.vector || queue.id == QueueId{0}) continue;
+      if (!queue.vector || queue.id == admin_queue) continue;
       const Setting* affinity = setting_at(snapshot, queue.vector->affinity);
       vectors_[{controller.key, queue.vector->irq}] = {.controller = controller.name,
                                                        .queue = queue.id,

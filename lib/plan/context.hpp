@@ -34,7 +34,7 @@ struct QueueLoad {
   std::vector<std::string_view> units;
   CpuSet unit_cpus;
 
-  [[nodiscard]] bool is_admin() const { return queue->id == QueueId{0}; }
+  [[nodiscard]] bool is_admin() const { return queue->id == admin_queue; }
   [[nodiscard]] bool is_busy() const { return rate >= least_busy_rate; }
 };
 

@@ -17,7 +17,7 @@ Snapshot with_module(Snapshot snapshot, const Plan& plan) {
     for (std::size_t position = 0; position < controller.queues.size(); ++position) {
       Queue& queue = controller.queues[position];
       const auto add = [&](SettingKind kind, const CpuSet& cpu) {
-        SettingId id{kind, controller.key, fmt::format("q{}", number(queue.id))};
+        SettingId id{kind, controller.key, queue_item(queue.id)};
         snapshot.settings[id].value = cpu.list();
         return id;
       };

@@ -95,7 +95,7 @@ Json controller_json(const Controller& controller, const ControllerPlan& plan, b
   Json admin;
   for (std::size_t i = 0; with_queues && i < plan.queues.size(); ++i) {
     const Queue& queue = controller.queues.at(i);
-    (queue.id == QueueId{0} ? admin : queues.emplace_back()) = queue_json(queue, plan.queues[i]);
+    (queue.id == admin_queue ? admin : queues.emplace_back()) = queue_json(queue, plan.queues[i]);
   }
   return {{"name", or_null(controller.name)},
           {"transport", or_null(controller.transport)},

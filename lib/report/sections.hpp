@@ -19,7 +19,7 @@ struct ReportedController {
 
 using Group = std::vector<const ReportedController*>;
 
-[[nodiscard]] inline bool is_io_queue(const Queue& queue) { return queue.id != QueueId{0}; }
+[[nodiscard]] inline bool is_io_queue(const Queue& queue) { return queue.id != admin_queue; }
 
 void add_controllers(Page& page, const Report& report, std::span<const ReportedController> all_reported, Rows rows);
 void add_overload(Page& page, std::span<const OverloadedCpu> overloaded, const CpuSet& has_room, Rows rows);

@@ -132,10 +132,10 @@ void read_vectors(DeviceFiles& files, Scan& scan, const std::string& function, C
   controller.behind_vmd = mentions(chip, "VMD");
   controller.module_knows_chip = module_knows_chip(chip);
   for (const auto& [irq, qids] : served) {
-    const std::string item = fmt::format("q{}", number(*qids.rbegin()));
+    const std::string item = queue_item(*qids.rbegin());
     const std::string owner = controller.name + item;
     // The driver leaves its first vector unmanaged, and Xen drops the flag from all.
-    const bool never_managed = qids.contains(QueueId{0}) || chip.starts_with("xen-");
+    const bool never_managed = qids.contains(admin_queue) || chip.starts_with("xen-");
     Vector vector =
         scan.vectors.read(files, irq, {SettingKind::IrqAffinity, controller.key, item}, owner, never_managed);
     if (controller.behind_vmd) vector.managed = true;  // it fires wherever the bridge's vector does
@@ -151,7 +151,7 @@ void read_vectors(DeviceFiles& files, Scan& scan, const std::string& function, C
 // With no disk to show the map, a managed vector's mask does: the kernel makes one from the other.
 void take_map_from_masks(const Settings& settings, Queues& queues) {
   for (auto& [qid, queue] : queues) {
-    if (qid != QueueId{0} && queue.vector && queue.vector->affinity && queue.vector->managed != false) {
+    if (qid != admin_queue && queue.vector && queue.vector->affinity && queue.vector->managed != false) {
       queue.cpus = settings.at(*queue.vector->affinity).cpus();
     }
   }

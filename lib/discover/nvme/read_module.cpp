@@ -17,7 +17,7 @@ constexpr std::array<std::string_view, 5> refusals{"absent", "none", "unmanaged"
 void read_queue_cpu(DeviceFiles& files, Controller& controller, Queue& queue, Snapshot& snapshot) {
   auto& vector = queue.vector;
   const SettingId id{vector ? SettingKind::ManagedIrqCpu : SettingKind::WorkerCpu, controller.key,
-                     fmt::format("q{}", number(queue.id))};
+                     queue_item(queue.id)};
   const std::string path =
       fmt::format("{}/nvmebalance/{}/{}", controller.path, number(queue.id), vector ? "irq_cpu" : "worker_cpu");
   // The module never lets a read wait for I/O, so this needs no deadline.
@@ -70,7 +70,7 @@ void read_module(DeviceFiles& files, const Kernel& kernel, Snapshot& snapshot) {
   for (Controller& controller : snapshot.controllers) {
     for (Queue& queue : controller.queues) {
       const bool has_file = queue.vector || (controller.connection && has_bound_workers);
-      if (has_file && queue.id != QueueId{0}) read_queue_cpu(files, controller, queue, snapshot);
+      if (has_file && queue.id != admin_queue) read_queue_cpu(files, controller, queue, snapshot);
     }
   }
 }

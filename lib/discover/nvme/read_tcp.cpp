@@ -118,7 +118,7 @@ void read_tcp_queues(DeviceFiles& files, Controller& controller) {
   const bool has_worker_files = files.root().exists(controller.path + "/queues");
   for (Queue& queue : controller.queues) {
     if (!has_worker_files) break;
-    queue.io_cpu = files.add_file({SettingKind::IoCpu, controller.key, fmt::format("q{}", number(queue.id))},
+    queue.io_cpu = files.add_file({SettingKind::IoCpu, controller.key, queue_item(queue.id)},
                                   fmt::format("{}/queues/{}/io_cpu", controller.path, number(queue.id)));
     const CpuSet cpu = queue.io_cpu ? files.settings().at(*queue.io_cpu).cpus() : CpuSet{};
     if (!cpu.empty()) queue.worker = cpu.front();
