@@ -3,6 +3,7 @@
 #include <charconv>
 #include <concepts>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -36,6 +37,21 @@ template <std::integral T>
 
 // The rest, trimmed, of the first line that starts with `label`.
 [[nodiscard]] std::optional<std::string_view> field_after(std::string_view text, std::string_view label);
+
+// A kernel-style list of numbers or ids: "30,41-42".
+template <typename Number>
+[[nodiscard]] std::string range_list(const std::set<Number>& numbers) {
+  std::string text;
+  for (auto next = numbers.begin(); next != numbers.end();) {
+    const auto first = static_cast<unsigned>(*next);
+    unsigned last = first;
+    while (++next != numbers.end() && static_cast<unsigned>(*next) == last + 1) ++last;
+    if (!text.empty()) text += ',';
+    text += std::to_string(first);
+    if (last != first) text.append("-").append(std::to_string(last));
+  }
+  return text;
+}
 
 // Safe for a terminal or a log line: control characters and broken UTF-8 become \xNN.
 [[nodiscard]] std::string printable(std::string_view text);

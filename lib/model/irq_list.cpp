@@ -20,17 +20,7 @@ std::optional<std::string> ban_command(const std::set<IrqId>& irqs) {
   return command;
 }
 
-std::string irq_list(const std::set<IrqId>& irqs) {
-  std::string text;
-  for (auto next = irqs.begin(); next != irqs.end();) {
-    const unsigned first = number(*next);
-    unsigned last = first;
-    while (++next != irqs.end() && number(*next) == last + 1) ++last;
-    if (!text.empty()) text += ',';
-    text += first == last ? fmt::format("{}", first) : fmt::format("{}-{}", first, last);
-  }
-  return text;
-}
+std::string irq_list(const std::set<IrqId>& irqs) { return range_list(irqs); }
 
 std::optional<std::set<IrqId>> parse_irq_list(std::string_view text) {
   std::set<IrqId> irqs;

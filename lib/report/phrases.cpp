@@ -22,17 +22,6 @@ std::string stem_of(const std::string& name) {
   return stem.empty() || stem.ends_with('.') || !number_after(name, stem) ? name : stem;
 }
 
-std::string number_ranges(const std::set<unsigned>& numbers) {
-  std::vector<std::string> ranges;
-  for (const unsigned first : numbers) {
-    if (numbers.contains(first - 1)) continue;
-    unsigned last = first;
-    while (numbers.contains(last + 1)) ++last;
-    ranges.push_back(first == last ? fmt::to_string(first) : fmt::format("{}-{}", first, last));
-  }
-  return fmt::to_string(fmt::join(ranges, ","));
-}
-
 }  // namespace
 
 std::string phrase(std::initializer_list<std::string_view> pieces, std::string_view separator) {
@@ -61,7 +50,7 @@ std::string name_list(std::span<const std::string> names, Rows rows) {
     for (const std::string& name : series) {
       if (const auto suffix = number_after(name, stem)) numbers.insert(*suffix);
     }
-    const std::string ranges = shortened(number_ranges(numbers), rows);
+    const std::string ranges = shortened(range_list(numbers), rows);
     const bool needs_brackets = stem.ends_with('-');  // "rx-0-3" would read as one name
     pieces.push_back(series.size() == 1 ? series.front()
                                         : stem + (needs_brackets ? fmt::format("[{}]", ranges) : ranges));
