@@ -17,10 +17,7 @@ constexpr std::string_view lockdown_cause =
 // A hexadecimal field of /proc/self/status, or 0.
 std::uint64_t own_status(const Root& root, std::string_view field) {
   const std::string status = root.read("/proc/self/status").value_or("");
-  for (const std::string_view line : split(status, "\n")) {
-    if (line.starts_with(field)) return parse_number<std::uint64_t>(line.substr(field.size()), 16).value_or(0);
-  }
-  return 0;
+  return parse_number<std::uint64_t>(field_after(status, field).value_or(""), 16).value_or(0);
 }
 
 bool has_capability(const Root& root, unsigned capability) {

@@ -143,12 +143,8 @@ class PciReader {
   std::string driver_at(const std::string& directory) const {
     if (const auto driver = root_.resolve(directory + "/driver")) return driver->substr(driver->rfind('/') + 1);
     // In a capture the link often dangles.
-    constexpr std::string_view key = "DRIVER=";
     const std::string uevent = root_.trimmed_text(directory + "/uevent");
-    for (const auto line : split(uevent, "\n")) {
-      if (line.starts_with(key)) return std::string{line.substr(key.size())};
-    }
-    return {};
+    return std::string{field_after(uevent, "DRIVER=").value_or("")};
   }
 
   // The speed reads "8.0 GT/s PCIe", "8 GT/s" or "Unknown".
