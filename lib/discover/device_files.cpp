@@ -5,6 +5,11 @@
 namespace nvmebalance::reading {
 namespace {
 
+const ReadOptions& default_options() {
+  static const ReadOptions options;
+  return options;
+}
+
 std::string without_padding(std::string_view content) {
   return std::string{trim(content.substr(0, content.find('\0')))};
 }
@@ -16,6 +21,8 @@ bool means_absent(const Error& error) {
 }
 
 }  // namespace
+
+DeviceFiles::DeviceFiles(const Root& root) : DeviceFiles{root, default_options()} {}
 
 template <typename T>
 std::optional<T> DeviceFiles::unless_absent(Result<T> result) {

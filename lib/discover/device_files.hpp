@@ -15,6 +15,8 @@ namespace nvmebalance::reading {
 class DeviceFiles {
  public:
   DeviceFiles(const Root& root, const ReadOptions& options) : root_{root}, options_{options} {}
+  // With the default options, for a read that is no part of a snapshot.
+  explicit DeviceFiles(const Root& root);
 
   [[nodiscard]] const Root& root() const { return root_; }
 

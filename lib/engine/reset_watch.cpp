@@ -10,8 +10,7 @@ namespace {
 
 // Linux 6.1 is the oldest that has been seen to send NVME_EVENT=connected.
 bool may_reset_silently(const Root& root) {
-  const ReadOptions options;
-  reading::DeviceFiles files{root, options};
+  reading::DeviceFiles files{root};
   return root.is_live() && !reading::read_kernel(files).is_from(6, 1);
 }
 

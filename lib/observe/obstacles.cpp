@@ -30,10 +30,10 @@ bool is_locked_down(const Root& root) {
 
 // The obstacles that no setting can remove come first, so that no remedy is offered in vain.
 std::optional<std::string> bpf_obstacle(const Root& root, int errno_value, bool (*is_barred)()) {
-  const ReadOptions options;
-  reading::DeviceFiles files{root, options};
+  reading::DeviceFiles files{root};
   const reading::Kernel kernel = reading::read_kernel(files);
-  if (kernel.is_from(1, 0) && !kernel.is_from(5, 10)) {
+  const bool is_release_known = kernel.is_from(1, 0);
+  if (is_release_known && !kernel.is_from(5, 10)) {
     return fmt::format("Linux {}.{} is too old (it needs 5.10)", kernel.release[0], kernel.release[1]);
   }
   if (!root.exists("/sys/kernel/btf/vmlinux")) return "this kernel has no type information (CONFIG_DEBUG_INFO_BTF)";

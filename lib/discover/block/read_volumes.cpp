@@ -180,8 +180,7 @@ Volumes read_volumes(DeviceFiles& files, const std::vector<Controller>& controll
 }
 
 std::string list_block_mounts(const Root& root) {
-  const ReadOptions options;
-  DeviceFiles files{root, options};
+  DeviceFiles files{root};
   const std::string table = read_host_mounts(files);
   std::string list;
   for (const MountLine& mount : visible_mounts(table)) {

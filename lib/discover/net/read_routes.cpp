@@ -242,8 +242,7 @@ std::vector<Connection> distinct_routes(const std::vector<Controller>& controlle
 }
 
 bool routes_hold(const Root& root, const std::vector<Connection>& routes) {
-  const ReadOptions options;
-  DeviceFiles files{root, options};
+  DeviceFiles files{root};
   std::set<std::string> checked;
   return std::ranges::all_of(routes, [&](const Connection& route) {
     const auto target = root.is_live() && named_interface(route).empty() ? target_of(route) : std::nullopt;
