@@ -15,4 +15,8 @@ using Time = std::chrono::steady_clock::time_point;
 [[nodiscard]] Result<Duration> parse_duration(std::string_view text);
 [[nodiscard]] std::string to_string(Duration duration);
 
+[[nodiscard]] inline double seconds_between(Time from, Time to) {
+  return std::chrono::duration<double>{to - from}.count();
+}
+
 }  // namespace nvmebalance

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
-#include "observe/meter.hpp"
 #include "plan/shares.hpp"
 
 namespace nvmebalance {

@@ -10,10 +10,6 @@
 
 namespace nvmebalance {
 
-[[nodiscard]] inline double seconds_between(Time from, Time to) {
-  return std::chrono::duration<double>{to - from}.count();
-}
-
 // The numbers at the start of a line.
 [[nodiscard]] inline std::vector<double> leading_numbers(std::string_view line) {
   std::vector<double> numbers;
