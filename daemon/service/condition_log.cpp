@@ -86,7 +86,7 @@ void ConditionLog::note_write(const Outcome& outcome, Time now) {
   const Change& change = outcome.change;
   const Explanation& explanation = change.explanation;
   if (outcome.status != Outcome::Status::Written || !explanation.locality_before) return;
-  const std::vector names = change.controller.empty() ? explanation.controllers : std::vector{change.controller};
+  const std::vector names = change.controllers();
   moves_.try_emplace(names, Move{*explanation.locality_before, now}).first->second.at = now;
 }
 

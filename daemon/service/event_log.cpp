@@ -12,8 +12,7 @@ namespace {
 constexpr std::size_t most_topics = 16384;
 
 LogFields fields_of(const Change& change) {
-  return {change.controller.empty() ? change.explanation.controllers : std::vector{change.controller},
-          change.path.value_or(""), std::string{name_of(change.reason)}};
+  return {change.controllers(), change.path.value_or(""), std::string{name_of(change.reason)}};
 }
 
 }  // namespace

@@ -28,14 +28,12 @@ constexpr Duration effect_deadline{1000};
 // A driver restarts a queue some time after the write. This lets one be back before the next one stops.
 constexpr Duration queue_restart_time{50};
 
-bool hands_back(const Change& change) { return change.reason == Reason::HandBack; }
-
 // A new set names online CPUs only. An original goes back as it was, if the kernel will still have it.
 std::vector<std::string> values_for(const Change& change, const Processors& processors) {
   const CpuRule rule = kind_of(change.setting.kind).cpus;
   if (rule == CpuRule::None) return {change.to};
   CpuSet usable = CpuSet::list_or_empty(change.to) & processors.online;
-  if (!hands_back(change)) return {usable.list()};
+  if (!change.is_hand_back()) return {usable.list()};
   if (usable.empty() && rule == CpuRule::ExactlyOne) return {change.from};
   if (usable.empty() && rule == CpuRule::AtLeastOne) usable = processors.online - processors.isolated;
   if (usable.list() == change.to) return {change.to};
@@ -80,7 +78,7 @@ Result<void> Writer::adopt(JournalState journal) {
 std::vector<Outcome> Writer::apply(const Snapshot& snapshot, std::span<const Change> changes) {
   std::vector<Job> jobs;
   jobs.reserve(changes.size());
-  for (const Change& change : changes) jobs.push_back({.outcome = {change}, .ends_entry = hands_back(change)});
+  for (const Change& change : changes) jobs.push_back({.outcome = {change}, .ends_entry = change.is_hand_back()});
   return_work(snapshot, jobs);
   carry_out(snapshot, jobs);
 
@@ -169,7 +167,7 @@ void Writer::carry_out(const Snapshot& snapshot, std::span<Job> jobs) {
     Error error = saved.error();
     error.cause += ", and nothing is changed that could not be undone";
     for (Job& job : jobs) {
-      if (job.request && !hands_back(job.outcome.change)) record_failure(job, {Status::Failed, error});
+      if (job.request && !job.outcome.change.is_hand_back()) record_failure(job, {Status::Failed, error});
     }
   }
 
@@ -188,18 +186,16 @@ void Writer::carry_out(const Snapshot& snapshot, std::span<Job> jobs) {
 
 Attempt<void> Writer::admit(const Snapshot& snapshot, const Change& change) const {
   const SettingId& id = change.setting;
-  const auto no = [&](Status status, const char* cause) {
-    return write_error(status, {change.path.value_or(id.device), cause});
-  };
+  const auto no = [&](Status status, const char* cause) { return write_error(status, {change.where(), cause}); };
   if (stuck_.contains(id)) return no(Status::Blocked, "an earlier write has not returned yet");
   const auto held = journal_.held.find(id);
   if (presence_of(id, held == journal_.held.end() ? 0 : held->second.incarnation, snapshot) != Presence::Present) {
-    return no(hands_back(change) ? Status::Busy : Status::Stale, "it cannot be read just now");
+    return no(change.is_hand_back() ? Status::Busy : Status::Stale, "it cannot be read just now");
   }
   if (held != journal_.held.end() && held->second.intended && PendingWrite::is_under_way(*root_, id)) {
     return no(Status::Busy, "a write by an earlier nvmebalance has not returned yet");
   }
-  if (hands_back(change)) return held != journal_.held.end() ? Attempt<void>{} : no(Status::Stale, "it is not ours");
+  if (change.is_hand_back()) return held != journal_.held.end() ? Attempt<void>{} : no(Status::Stale, "it is not ours");
   if (journal_.refused.contains(id)) return no(Status::Refused, "the kernel has refused it before");
   const bool may_be_empty = change.to.empty() && kind_of(id.kind).cpus != CpuRule::AtLeastOne;
   if (!may_be_empty && values_for(change, snapshot.processors).front().empty())
@@ -259,13 +255,13 @@ void Writer::run(const Snapshot& snapshot, std::span<Job> jobs) {
 Attempt<void> Writer::check_prerequisites(const Change& change, std::span<const Job> jobs) const {
   const auto stands_in_the_way = [&](const Job& job) {
     const Outcome& other = job.outcome;
-    if (hands_back(other.change) != hands_back(change) || other.status == Status::Written) return false;
-    if (!hands_back(change)) return needs(change.setting, other.change.setting);
+    if (other.change.is_hand_back() != change.is_hand_back() || other.status == Status::Written) return false;
+    if (!change.is_hand_back()) return needs(change.setting, other.change.setting);
     return other.status == Status::Blocked && needs(other.change.setting, change.setting);
   };
   const auto wait_for = [&](const Job& job) {
-    return write_error(Status::Busy, {change.path.value_or(change.setting.device),
-                                      fmt::format("it waits for the {}", name_of(job.outcome.change.setting.kind))});
+    return write_error(Status::Busy,
+                       {change.where(), fmt::format("it waits for the {}", name_of(job.outcome.change.setting.kind))});
   };
   if (const auto job = std::ranges::find_if(jobs, stands_in_the_way); job != jobs.end()) return wait_for(*job);
   for (const auto& [id, job] : stuck_) {
@@ -303,9 +299,9 @@ bool Writer::await(Job& job, Time deadline) {
 
 void Writer::record(Job& job, const WriteResult& result) {
   const Change& change = job.outcome.change;
-  const std::string name = change.path.value_or(change.setting.device);
+  const std::string name = change.where();
   if (!result) {
-    if (result.error().status == Status::Refused && hands_back(change))
+    if (result.error().status == Status::Refused && change.is_hand_back())
       return record_failure(job, {Status::Failed, result.error().error});
     return record_failure(job, result.error());
   }

@@ -73,8 +73,7 @@ Result<OneShot> place_once(Engine& engine, const Activity& activity, Duration pa
   take_outcomes(engine, done);
 
   if (const auto& left = engine.plan().changes; !left.empty()) {
-    done.error = {left.front().path.value_or(left.front().setting.device),
-                  "the machine keeps changing, so this is still to do"};
+    done.error = {left.front().where(), "the machine keeps changing, so this is still to do"};
   }
   if (const auto error = first_unwritten(done.outcomes)) done.error = error;
   return done;

@@ -26,6 +26,14 @@ struct Change {
   Reason reason{};
   Explanation explanation{};
 
+  [[nodiscard]] bool is_hand_back() const { return reason == Reason::HandBack; }
+  // For an Error: the setting's file, or else its device.
+  [[nodiscard]] std::string where() const { return path.value_or(setting.device); }
+  // Its own controller, or else those that share the setting.
+  [[nodiscard]] std::vector<std::string> controllers() const {
+    return controller.empty() ? explanation.controllers : std::vector{controller};
+  }
+
   bool operator==(const Change& other) const {
     return setting == other.setting && controller == other.controller && path == other.path && from == other.from &&
            to == other.to && reason == other.reason;
@@ -35,7 +43,7 @@ struct Change {
 // Sorts changes into the order of writing: hand-backs by descending phase, then the rest by ascending phase.
 [[nodiscard]] inline int write_order(const Change& change) {
   const auto phase = static_cast<int>(kind_of(change.setting.kind).phase);
-  return change.reason == Reason::HandBack ? -1 - phase : phase;
+  return change.is_hand_back() ? -1 - phase : phase;
 }
 
 // The value that brings the work back to where it was before the change. For a vector that is the CPU that it fired

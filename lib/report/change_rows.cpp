@@ -22,9 +22,7 @@ std::string_view label_of(const Entry& entry) {
 // Why it was wanted, or why it did not happen.
 std::string remark_on(const Entry& entry) {
   if (entry.outcome == nullptr) return why_it_changes(*entry.change);
-  if (entry.is(Outcome::Status::Written)) {
-    return phrase({explanation_of(entry.change->reason), entry.change->explanation.cause}, ", because ");
-  }
+  if (entry.is(Outcome::Status::Written)) return reason_text(*entry.change);
   // Without a system error, a refusal is our own, and only its text tells why.
   const auto& error = entry.outcome->error;
   if (error && (entry.is(Outcome::Status::Failed) || (entry.is(Outcome::Status::Refused) && !error->code)))

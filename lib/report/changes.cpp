@@ -61,11 +61,12 @@ std::string subject_of(const Change& change) {
                                                                   : phrase({setting.device, setting.item});
 }
 
+std::string reason_text(const Change& change) {
+  return phrase({explanation_of(change.reason), change.explanation.cause}, ", because ");
+}
+
 std::string why_it_changes(const Change& change) {
-  const Explanation& explanation = change.explanation;
-  return phrase({phrase({explanation_of(change.reason), explanation.cause}, ", because "),
-                 explanation.may_be_refused ? "the kernel may refuse it" : ""},
-                "; ");
+  return phrase({reason_text(change), change.explanation.may_be_refused ? "the kernel may refuse it" : ""}, "; ");
 }
 
 std::string_view value_or_none(const std::string& value) { return value.empty() ? "none" : std::string_view{value}; }

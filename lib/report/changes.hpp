@@ -28,6 +28,8 @@ struct Entry {
 // What tells a setting from others of its kind and controller: "q1", "eth0 rx-0", or nothing.
 [[nodiscard]] std::string subject_of(const Change& change);
 // "back to the value that we found, because the policy says network: off"
+[[nodiscard]] std::string reason_text(const Change& change);
+// The same before the write, when the kernel may still refuse it.
 [[nodiscard]] std::string why_it_changes(const Change& change);
 [[nodiscard]] std::string_view value_or_none(const std::string& value);
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "report/changes.hpp"
 #include "report/phrases.hpp"
 
 namespace nvmebalance::report {
@@ -40,8 +41,7 @@ std::string what_gets_better(const Plan& plan, const std::vector<Change>& change
     return "Replies would be received beside the worker that reads them, so that they change node once less.";
   }
   // The first changes may only prepare for the last, as a ban from irqbalance does.
-  const Change& last = changes.back();
-  return fmt::format("The aim: {}.", phrase({explanation_of(last.reason), last.explanation.cause}, ", because "));
+  return fmt::format("The aim: {}.", reason_text(changes.back()));
 }
 
 }  // namespace

@@ -141,7 +141,7 @@ Json change_json(const Change& change) {
           {"to", change.to},
           {"reason", name_of(change.reason)},
           {"cause", or_null(change.explanation.cause)},
-          {"controllers", change.controller.empty() ? change.explanation.controllers : std::vector{change.controller}},
+          {"controllers", change.controllers()},
           {"may_be_refused", change.explanation.may_be_refused}};
 }
 
