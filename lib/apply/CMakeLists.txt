@@ -1,5 +1,6 @@
 nvmebalance_library(apply
   SOURCES
+    changes.cpp
     journal.cpp
     journal_store.cpp
     pending_write.cpp

@@ -7,6 +7,7 @@
 #include <tuple>
 #include <utility>
 
+#include "apply/changes.hpp"
 #include "base/text.hpp"
 #include "history/bans.hpp"
 #include "history/presence.hpp"
@@ -27,18 +28,6 @@ constexpr Duration effect_deadline{1000};
 
 // A driver restarts a queue some time after the write. This lets one be back before the next one stops.
 constexpr Duration queue_restart_time{50};
-
-// A new set names online CPUs only. An original goes back as it was, if the kernel will still have it.
-std::vector<std::string> values_for(const Change& change, const Processors& processors) {
-  const CpuRule rule = kind_of(change.setting.kind).cpus;
-  if (rule == CpuRule::None) return {change.to};
-  CpuSet usable = CpuSet::list_or_empty(change.to) & processors.online;
-  if (!change.is_hand_back()) return {usable.list()};
-  if (usable.empty() && rule == CpuRule::ExactlyOne) return {change.from};
-  if (usable.empty() && rule == CpuRule::AtLeastOne) usable = processors.online - processors.isolated;
-  if (usable.list() == change.to) return {change.to};
-  return {change.to, usable.list()};
-}
 
 // The snapshot may be seconds old, and a write to a controller that has since lost its target can wait for minutes.
 bool is_live_now(const Root& root, const Controller* controller) {
@@ -355,22 +344,6 @@ void Writer::record_failure(Job& job, const WriteError& error) {
   } else {
     journal_.held.erase(held);
   }
-}
-
-std::vector<Change> hand_backs(const JournalState& journal, const Snapshot& snapshot) {
-  std::vector<Change> changes;
-  for (const auto& [id, entry] : journal.held) {
-    const Controller* controller = snapshot.controller_of(id);
-    const auto setting = snapshot.settings.find(id);
-    changes.push_back({.setting = id,
-                       .controller = controller != nullptr ? controller->label() : "",
-                       .path = setting != snapshot.settings.end() ? setting->second.path : std::nullopt,
-                       .from = entry.written,
-                       .to = entry.original,
-                       .reason = Reason::HandBack});
-  }
-  std::ranges::stable_sort(changes, {}, write_order);
-  return changes;
 }
 
 }  // namespace nvmebalance

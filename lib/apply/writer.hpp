@@ -63,7 +63,4 @@ class Writer {
   std::map<SettingId, Job> stuck_;
 };
 
-// The changes that hand back all that the journal holds.
-[[nodiscard]] std::vector<Change> hand_backs(const JournalState& journal, const Snapshot& snapshot);
-
 }  // namespace nvmebalance

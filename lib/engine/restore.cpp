@@ -6,7 +6,7 @@
 #include <map>
 #include <thread>
 
-#include "apply/writer.hpp"
+#include "apply/changes.hpp"
 
 namespace nvmebalance {
 namespace {

@@ -6,6 +6,7 @@
 #include <functional>
 #include <thread>
 
+#include "apply/changes.hpp"
 #include "apply/writer.hpp"
 #include "base/text.hpp"
 #include "discover/read.hpp"
