@@ -40,6 +40,24 @@ void conclude(Outcome& outcome, const WriteError& error) {
   outcome.error = error.error;
 }
 
+WriteError had_no_effect(const Change& change, const std::string& present) {
+  return {Status::Failed, {change.where(), fmt::format("it reads {} after the write", quote(present))}};
+}
+
+// Adds an error to a hand-back that was written, if the machine is still not as we found it.
+void note_incomplete_hand_back(Outcome& outcome, const std::optional<std::string>& present) {
+  const Change& change = outcome.change;
+  const Kind kind = kind_of(change.setting.kind);
+  if (kind.cpus == CpuRule::ExactlyOne && present == change.from && change.from != change.to) {
+    outcome.error = {change.where(), fmt::format("CPU {} is offline, so it stays on CPU {}", change.to, change.from)};
+  }
+  if (kind.undo != Undo::Never) return;
+  conclude(outcome, {Status::Failed,
+                     {change.where(),
+                      "the old value is set again, but the choice cannot be handed back to the kernel for as long as "
+                      "the device exists"}});
+}
+
 }  // namespace
 
 Writer::Writer(const DirectoryRoot& root, std::shared_ptr<SystemCalls> system, JournalStore store, JournalState journal)
@@ -68,7 +86,7 @@ std::vector<Outcome> Writer::apply(const Snapshot& snapshot, std::span<const Cha
   std::vector<Job> jobs;
   jobs.reserve(changes.size());
   for (const Change& change : changes) jobs.push_back({.outcome = {change}, .ends_entry = change.is_hand_back()});
-  return_work(snapshot, jobs);
+  narrow_before_hand_back(snapshot, jobs);
   carry_out(snapshot, jobs);
 
   std::vector<Outcome> outcomes;
@@ -104,9 +122,9 @@ Target Writer::target_of(const SettingId& id, const Snapshot& snapshot) const {
 
 // Given its wide original, the kernel would leave the work where we put it. So each hand-back first narrows the
 // setting to where the work was, and waits for it to get there.
-void Writer::return_work(const Snapshot& snapshot, std::vector<Job>& jobs) {
+void Writer::narrow_before_hand_back(const Snapshot& snapshot, std::vector<Job>& jobs) {
   std::vector<Job> steps;
-  std::vector<Job*> followers;
+  std::vector<Job*> hand_back_of;  // by step
   for (Job& job : jobs) {
     const Change& change = job.outcome.change;
     const auto held = journal_.held.find(change.setting);
@@ -114,7 +132,7 @@ void Writer::return_work(const Snapshot& snapshot, std::vector<Job>& jobs) {
     if (!snapshot.processors.online.covers(CpuSet::list_or_empty(held->second.effective))) continue;
     steps.push_back({.outcome = {change}});
     steps.back().outcome.change.to = held->second.effective;
-    followers.push_back(&job);
+    hand_back_of.push_back(&job);
   }
   if (steps.empty()) return;
   carry_out(snapshot, steps);
@@ -127,7 +145,7 @@ void Writer::return_work(const Snapshot& snapshot, std::vector<Job>& jobs) {
     const Driver& driver = driver_of(target.kind);
     while (driver.effective(target) != step.change.to && Time::clock::now() < deadline)
       std::this_thread::sleep_for(Duration{5});
-    Outcome& outcome = followers[index]->outcome;
+    Outcome& outcome = hand_back_of[index]->outcome;
     outcome.change.from = step.change.to;
     if (const std::string at = driver.effective(target); at != step.change.to) {
       outcome.error = {driver.name(target.setting),
@@ -288,27 +306,24 @@ bool Writer::await(Job& job, Time deadline) {
 
 void Writer::record(Job& job, const WriteResult& result) {
   const Change& change = job.outcome.change;
-  const std::string name = change.where();
   if (!result) {
-    if (result.error().status == Status::Refused && change.is_hand_back())
+    if (result.error().status == Status::Refused && change.is_hand_back()) {
       return record_failure(job, {Status::Failed, result.error().error});
+    }
     return record_failure(job, result.error());
   }
   const std::optional<std::string>& present = *result;
-  const WriteError ignored{Status::Failed,
-                           {name, fmt::format("it reads {} after the write", quote(present.value_or("")))}};
-  const Undo undo = kind_of(change.setting.kind).undo;
-  if (undo != Undo::SharedList && present == job.request->from &&
-      std::ranges::count(job.request->values, *present) == 0) {
-    return record_failure(job, ignored);
+  const bool is_shared_list = kind_of(change.setting.kind).undo == Undo::SharedList;
+  if (!is_shared_list && present == job.request->from && std::ranges::count(job.request->values, *present) == 0) {
+    return record_failure(job, had_no_effect(change, *present));
   }
-
   job.request.reset();
   job.outcome.status = Status::Written;
+
   const auto held = journal_.held.find(change.setting);
   if (held == journal_.held.end()) return;  // its device went while the write was stuck
-  if (undo == Undo::SharedList && present) {
-    if (*present != change.to) conclude(job.outcome, ignored);
+  if (is_shared_list && present) {
+    if (*present != change.to) conclude(job.outcome, had_no_effect(change, *present));
     if (const auto ours = reconcile_list(held->second, *present)) {
       held->second = *ours;
     } else {
@@ -316,15 +331,7 @@ void Writer::record(Job& job, const WriteResult& result) {
     }
   } else if (job.ends_entry) {
     journal_.held.erase(held);
-    if (kind_of(change.setting.kind).cpus == CpuRule::ExactlyOne && present == change.from &&
-        change.from != change.to) {
-      job.outcome.error = {name, fmt::format("CPU {} is offline, so it stays on CPU {}", change.to, change.from)};
-    }
-    if (undo != Undo::Never) return;
-    conclude(job.outcome, {Status::Failed,
-                           {name,
-                            "the old value is set again, but the choice cannot be handed back to the kernel for as "
-                            "long as the device exists"}});
+    note_incomplete_hand_back(job.outcome, present);
   } else {
     journal_.yielded.erase(change.setting);
     if (!present) return;  // the next reading settles the intent

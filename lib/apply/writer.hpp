@@ -45,7 +45,7 @@ class Writer {
   Writer(const DirectoryRoot& root, std::shared_ptr<SystemCalls> system, JournalStore store, JournalState journal);
 
   [[nodiscard]] Target target_of(const SettingId& id, const Snapshot& snapshot) const;
-  void return_work(const Snapshot& snapshot, std::vector<Job>& jobs);
+  void narrow_before_hand_back(const Snapshot& snapshot, std::vector<Job>& jobs);
   void carry_out(const Snapshot& snapshot, std::span<Job> jobs);
   [[nodiscard]] Attempt<void> admit(const Snapshot& snapshot, const Change& change) const;
   void intend(const Snapshot& snapshot, Job& job);
