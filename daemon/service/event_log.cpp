@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "levers/driver.hpp"
 #include "report/report.hpp"
 #include "restoration.hpp"
 
@@ -27,10 +28,10 @@ void EventLog::tell(const Outcome& outcome) {
   } else if (outcome.status == Refused) {
     const std::string& device = change.controller.empty() ? change.setting.device : change.controller;
     once(fmt::format("refused {} {}", name_of(change.setting.kind), change.setting.device), spdlog::level::info,
-         kind_of(change.setting.kind).lever == Lever::Ethtool || change.setting.kind == SettingKind::UnitCpus
-             ? describe(outcome)
-             : fmt::format("{}: the kernel manages its {}, so what it refuses is not tried again", device,
-                           name_of(change.setting.kind)),
+         driver_of(change.setting.kind).is_refused_when_managed()
+             ? fmt::format("{}: the kernel manages its {}, so what it refuses is not tried again", device,
+                           name_of(change.setting.kind))
+             : describe(outcome),
          {fields.controllers, fields.path, std::string{name_of(Reason::KernelManaged)}});
   } else if (outcome.status == NoFreeVector) {
     once("full " + change.to, spdlog::level::warn, describe(outcome), fields);

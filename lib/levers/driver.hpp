@@ -65,6 +65,8 @@ class Driver {
   [[nodiscard]] virtual std::string name(const Setting& setting) const = 0;
   // Why the kernel would refuse such a write for good.
   [[nodiscard]] virtual std::string_view refusal() const { return "the kernel manages it"; }
+  // Whether a refusal means that the kernel places the thing itself.
+  [[nodiscard]] virtual bool is_refused_when_managed() const { return true; }
   // For a setting that the snapshot lacks although no read failed: whether it is only out of reach for now.
   [[nodiscard]] virtual bool may_return(const SettingId& /*id*/, std::uint64_t /*incarnation*/,
                                         const Snapshot& /*snapshot*/) const {

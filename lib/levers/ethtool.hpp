@@ -12,6 +12,7 @@ class EthtoolDriver final : public Driver {
                                                            const WriteRequest& request) const override;
   [[nodiscard]] std::string name(const Setting& setting) const override { return setting.owner; }
   [[nodiscard]] std::string_view refusal() const override { return "the NIC does not take it"; }
+  [[nodiscard]] bool is_refused_when_managed() const override { return false; }
   [[nodiscard]] Cause cause_of_change(const SettingId& id, const JournalEntry& entry, const Snapshot& snapshot,
                                       const Disturbances& disturbances) const override;
   [[nodiscard]] ShellSteps as_shell(const Change& change, const Snapshot& snapshot) const override;

@@ -11,6 +11,7 @@ class UnitDriver final : public Driver {
                                                            const WriteRequest& request) const override;
   void let_go(const Root& root, const SettingId& id) const override;
   [[nodiscard]] std::string_view refusal() const override { return "somebody has set its CPUs"; }
+  [[nodiscard]] bool is_refused_when_managed() const override { return false; }
   [[nodiscard]] std::string name(const Setting& setting) const override { return setting.owner; }
   [[nodiscard]] Cause cause_of_change(const SettingId& id, const JournalEntry& entry, const Snapshot& snapshot,
                                       const Disturbances& disturbances) const override;
