@@ -2,8 +2,10 @@ nvmebalance_library(remedy
   SOURCES
     boot_files.cpp
     choose.cpp
+    choose_undo.cpp
     files.cpp
     reset_check.cpp
+    reset_step.cpp
     runner.cpp
     text.cpp
   PUBLIC nb_report)
