@@ -10,6 +10,7 @@
 #include "apply/journal.hpp"
 #include "base/runtime_directory.hpp"
 #include "base/text.hpp"
+#include "fs/write_file.hpp"
 
 namespace nvmebalance {
 namespace {
@@ -18,15 +19,7 @@ constexpr const char* journal_name = "journal";
 constexpr const char* draft_name = "journal.new";
 
 Result<FileDescriptor> open_runtime_directory(const DirectoryRoot& root) {
-  for (const std::string_view path : {std::string_view{"/run"}, runtime_directory}) {
-    if (root.exists(path)) continue;
-    const auto place = root.host_path(path);
-    if (!place) return failure(place);
-    // Whatever the umask, `plan` and `status` must be able to read it.
-    if (::mkdir(place->c_str(), 0755) == 0 ? ::chmod(place->c_str(), 0755) != 0 : errno != EEXIST) {
-      return system_failure(*place, errno);
-    }
-  }
+  if (const auto made = make_directories(root, runtime_directory); !made) return failure(made);
   return root.open_file(runtime_directory, O_PATH | O_DIRECTORY);
 }
 

@@ -6,4 +6,5 @@ nvmebalance_library(fs
     file_size.cpp
     links.cpp
     memory_root.cpp
+    write_file.cpp
   PUBLIC nb_base)

@@ -3,7 +3,6 @@ nvmebalance_library(remedy
     boot_files.cpp
     choose.cpp
     choose_undo.cpp
-    files.cpp
     reset_check.cpp
     reset_step.cpp
     runner.cpp

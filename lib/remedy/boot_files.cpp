@@ -9,7 +9,7 @@
 #include <filesystem>
 
 #include "base/text.hpp"
-#include "remedy/files.hpp"
+#include "fs/write_file.hpp"
 
 namespace nvmebalance::remedy {
 namespace {

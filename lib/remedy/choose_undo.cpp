@@ -2,8 +2,8 @@
 
 #include <set>
 
+#include "fs/write_file.hpp"
 #include "remedy/boot_files.hpp"
-#include "remedy/files.hpp"
 #include "remedy/reset_step.hpp"
 #include "remedy/steps.hpp"
 

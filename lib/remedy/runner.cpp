@@ -2,7 +2,10 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <linux/magic.h>
 #include <sys/file.h>
+#include <sys/vfs.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -11,8 +14,8 @@
 #include "base/runtime_directory.hpp"
 #include "base/text.hpp"
 #include "discover/read.hpp"
+#include "fs/write_file.hpp"
 #include "remedy/boot_files.hpp"
-#include "remedy/files.hpp"
 #include "remedy/reset_check.hpp"
 
 namespace nvmebalance::remedy {
@@ -25,6 +28,19 @@ std::string directory_of(const ResetController& step) { return "/sys/class/nvme/
 bool is_same_directory(const Root& root, const std::string& path, std::uint64_t inode) {
   const auto found = root.status(path);
   return found && found->inode == inode;
+}
+
+// One write to a file of the kernel's.
+Result<void> write_attribute(const FileDescriptor& file, const std::string& path, std::string_view value) {
+  const std::string line = std::string{value} + '\n';
+  if (::write(file.get(), line.data(), line.size()) < 0) return system_failure(path, errno);
+  // An ordinary file under --root would keep the end of a longer value.
+  struct statfs mount{};
+  if (::fstatfs(file.get(), &mount) == 0 && mount.f_type != SYSFS_MAGIC &&
+      ::ftruncate(file.get(), std::ssize(line)) != 0) {
+    return system_failure(path, errno);
+  }
+  return {};
 }
 
 const Controller* controller_named(const Snapshot& snapshot, const std::string& name) {

@@ -5,7 +5,8 @@
 
 #include "fs/directory_root.hpp"
 
-namespace nvmebalance::remedy {
+// For files of our own. Whatever the umask, everybody can read what these make, since `plan` needs no privilege.
+namespace nvmebalance {
 
 // Makes what is missing of a directory and its parents. Returns the topmost that it made, or "" if it made none.
 [[nodiscard]] Result<std::string> make_directories(const DirectoryRoot& root, std::string_view path);
@@ -16,7 +17,4 @@ namespace nvmebalance::remedy {
 [[nodiscard]] Result<void> remove_file(const DirectoryRoot& root, const std::string& path);
 [[nodiscard]] inline std::string draft_of(const std::string& path) { return path + ".new"; }
 
-// One write to a file of the kernel's.
-[[nodiscard]] Result<void> write_attribute(const FileDescriptor& file, const std::string& path, std::string_view value);
-
-}  // namespace nvmebalance::remedy
+}  // namespace nvmebalance

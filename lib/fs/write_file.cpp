@@ -1,9 +1,7 @@
-#include "remedy/files.hpp"
+#include "fs/write_file.hpp"
 
 #include <fcntl.h>
-#include <linux/magic.h>
 #include <sys/stat.h>
-#include <sys/vfs.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -12,7 +10,7 @@
 
 #include "base/text.hpp"
 
-namespace nvmebalance::remedy {
+namespace nvmebalance {
 namespace {
 
 Result<FileDescriptor> open_parent(const DirectoryRoot& root, const std::filesystem::path& path) {
@@ -30,8 +28,11 @@ Result<std::string> make_directories(const DirectoryRoot& root, std::string_view
     if (root.exists(walked)) continue;
     const auto place = root.host_path(walked);
     if (!place) return failure(place);
-    // Whatever the umask, `plan` must be able to read the record.
-    if (::mkdir(place->c_str(), 0755) != 0 || ::chmod(place->c_str(), 0755) != 0) return system_failure(*place, errno);
+    if (::mkdir(place->c_str(), 0755) != 0) {
+      if (errno == EEXIST) continue;  // another process has just made it
+      return system_failure(*place, errno);
+    }
+    if (::chmod(place->c_str(), 0755) != 0) return system_failure(*place, errno);
     if (topmost.empty()) topmost = walked;
   }
   return topmost;
@@ -63,16 +64,4 @@ Result<void> remove_file(const DirectoryRoot& root, const std::string& path) {
   return {};
 }
 
-Result<void> write_attribute(const FileDescriptor& file, const std::string& path, std::string_view value) {
-  const std::string line = std::string{value} + '\n';
-  if (::write(file.get(), line.data(), line.size()) < 0) return system_failure(path, errno);
-  // An ordinary file under --root would keep the end of a longer value.
-  struct statfs mount{};
-  if (::fstatfs(file.get(), &mount) == 0 && mount.f_type != SYSFS_MAGIC &&
-      ::ftruncate(file.get(), std::ssize(line)) != 0) {
-    return system_failure(path, errno);
-  }
-  return {};
-}
-
-}  // namespace nvmebalance::remedy
+}  // namespace nvmebalance
