@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <thread>
 
+#include "history/reconcile.hpp"
 #include "observe/observer.hpp"
+#include "plan/module_gain.hpp"
 
 namespace nvmebalance {
 namespace {
@@ -54,6 +56,12 @@ Result<Activity> find_activity(const Options& options, const Source& source, con
   });
   if (all_known && source.root->is_live()) return supposed;
   return suppose_submitters(seen_activity(options, source, snapshot, choice), snapshot, options.submitters);
+}
+
+Plan plan_to_show(const Snapshot& snapshot, const Activity& activity, const Policy& policy,
+                  const JournalState& journal) {
+  const History history{.journal = reconcile(journal, snapshot).journal};
+  return with_module_advice(make_plan(snapshot, activity, policy, history), snapshot, activity, policy, history);
 }
 
 }  // namespace nvmebalance

@@ -6,6 +6,7 @@
 #include "capture/source.hpp"
 #include "model/snapshot.hpp"
 #include "options.hpp"
+#include "plan/plan.hpp"
 #include "policy/load.hpp"
 
 namespace nvmebalance {
@@ -21,5 +22,9 @@ namespace nvmebalance {
 // Who submits, for a one-shot command: watched, recorded or supposed. Only a bad --submitters fails.
 [[nodiscard]] Result<Activity> find_activity(const Options& options, const Source& source, const Snapshot& snapshot,
                                              ObserverChoice choice);
+
+// The plan of a command that runs no engine, with the advice on our kernel module. `journal` is as it was read.
+[[nodiscard]] Plan plan_to_show(const Snapshot& snapshot, const Activity& activity, const Policy& policy,
+                                const JournalState& journal);
 
 }  // namespace nvmebalance

@@ -6,9 +6,7 @@
 #include "commands/commands.hpp"
 #include "commands/print_report.hpp"
 #include "engine/host_machine.hpp"
-#include "history/reconcile.hpp"
 #include "inputs.hpp"
-#include "plan/advice/ranking.hpp"
 
 namespace nvmebalance {
 namespace {
@@ -42,13 +40,11 @@ ExitStatus plan_command(const Options& options) {
   std::vector<Error> warnings;
   const JournalState journal = read_journal(*source->root, warnings);
   console::warn(warnings);
-  Snapshot snapshot = read_machine(*source->root, journal, policy.applications);
+  const Snapshot snapshot = read_machine(*source->root, journal, policy.applications);
   const auto activity = find_activity(options, *source, snapshot, policy.observer);
   if (!activity) return console::refuse(activity.error());
 
-  const History history{.journal = reconcile(journal, snapshot).journal};
-  const Plan plan =
-      with_module_advice(make_plan(snapshot, *activity, policy, history), snapshot, *activity, policy, history);
+  const Plan plan = plan_to_show(snapshot, *activity, policy, journal);
   const ExitStatus printed = print_report({snapshot, *activity, policy, plan}, options);
   const bool wants_changes = !plan.changes.empty() || !plan.withheld.empty();
   const bool fails = (options.check && wants_changes) || failing->contains(plan.verdict);

@@ -14,9 +14,7 @@
 #include "control/client.hpp"
 #include "discover/read.hpp"
 #include "engine/host_machine.hpp"
-#include "history/reconcile.hpp"
 #include "inputs.hpp"
-#include "plan/advice/ranking.hpp"
 #include "remedy/runner.hpp"
 #include "remedy/text.hpp"
 #include "report/sections.hpp"
@@ -163,9 +161,7 @@ ExitStatus remedy_command(const Options& options) {
   const auto activity = find_activity(options, *source, snapshot, policy.observer);
   if (!activity) return console::refuse(activity.error());
 
-  const History history{.journal = reconcile(journal, snapshot).journal};
-  const Plan plan =
-      with_module_advice(make_plan(snapshot, *activity, policy, history), snapshot, *activity, policy, history);
+  const Plan plan = plan_to_show(snapshot, *activity, policy, journal);
   const auto chosen = remedy::choose_steps(root, snapshot, plan, *request);
   return chosen ? offer_steps(root, *chosen, what_else_would_help(plan), options) : console::fail(chosen.error());
 }

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <malloc.h>
 
-#include "plan/advice/ranking.hpp"
+#include "plan/module_gain.hpp"
 #include "policy/warnings.hpp"
 #include "report/harms.hpp"
 #include "restoration.hpp"

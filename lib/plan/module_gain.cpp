@@ -95,4 +95,14 @@ std::optional<Advice> module_gain(const Snapshot& snapshot, const Activity& acti
                     "support."};
 }
 
+Plan with_module_advice(Plan plan, const Snapshot& snapshot, const Activity& activity, const Policy& policy,
+                        const History& history) {
+  auto gain = module_gain(snapshot, activity, policy, history, plan);
+  if (!gain) return plan;
+  const auto remarks = std::ranges::find(plan.advice, Rank::Remark, &Advice::rank);
+  gain->rank = remarks == plan.advice.begin() ? Rank::Remark : Rank::Alternative;
+  plan.advice.insert(remarks, std::move(*gain));
+  return plan;
+}
+
 }  // namespace nvmebalance

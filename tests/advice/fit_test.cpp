@@ -3,6 +3,7 @@
 #include "advice/hosts.hpp"
 #include "capture/recorder.hpp"
 #include "plan/advice/ranking.hpp"
+#include "plan/module_gain.hpp"
 
 namespace nvmebalance {
 namespace {

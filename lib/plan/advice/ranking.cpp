@@ -4,8 +4,6 @@
 #include <array>
 #include <set>
 
-#include "plan/module_gain.hpp"
-
 namespace nvmebalance {
 namespace {
 
@@ -115,16 +113,6 @@ std::vector<Advice> ranked(std::vector<Advice> remedies, std::vector<Advice> rem
     remedies.push_back(std::move(remark));
   }
   return remedies;
-}
-
-Plan with_module_advice(Plan plan, const Snapshot& snapshot, const Activity& activity, const Policy& policy,
-                        const History& history) {
-  auto gain = module_gain(snapshot, activity, policy, history, plan);
-  if (!gain) return plan;
-  const auto remarks = std::ranges::find(plan.advice, Rank::Remark, &Advice::rank);
-  gain->rank = remarks == plan.advice.begin() ? Rank::Remark : Rank::Alternative;
-  plan.advice.insert(remarks, std::move(*gain));
-  return plan;
 }
 
 }  // namespace nvmebalance

@@ -11,10 +11,6 @@ namespace nvmebalance {
 // id unless it has its own.
 [[nodiscard]] std::vector<Advice> ranked(std::vector<Advice> remedies, std::vector<Advice> remarks);
 
-// The same plan with what our kernel module would gain, as a person is shown it. That takes a second plan.
-[[nodiscard]] Plan with_module_advice(Plan plan, const Snapshot& snapshot, const Activity& activity,
-                                      const Policy& policy, const History& history);
-
 // What to do, in a few words, for advice that is folded. Empty for an id that is never an alternative.
 [[nodiscard]] std::string_view gist_of(AdviceId id);
 
