@@ -28,8 +28,8 @@ bool may_be_banned_by_operator(const PlanContext& context, const DesiredState& d
          !desired.held(id) && !context.policy.takeover;
 }
 
-// A move that is made for a gain is debounced and rate-limited. Corrections, undoing, bans and the
-// widening of a unit that is short of CPU or has stopped cannot wait.
+// A move that is made for a gain is debounced and rate-limited. Corrections, undoing, bans and the widening of a unit
+// that is short of CPU or has stopped cannot wait.
 bool is_paced(const Change& change) {
   if (change.setting.kind == SettingKind::UnitCpus && change.reason == Reason::HandBack) return false;
   return !is_correction(change.reason) && change.reason != Reason::UndoHarm && change.reason != Reason::ShortOfCpu &&
@@ -38,11 +38,26 @@ bool is_paced(const Change& change) {
 
 bool is_held_back(const PlanContext& context, const DesiredState& desired, const Change& change) {
   const Pacing& pacing = context.history.pacing;
-  // The brake must not turn a preference into a pin.
-  const bool is_braked = context.policy.mode == Mode::Observe && change.reason != Reason::ShortOfCpu;
-  return is_braked || pacing.is_backing_off(change.setting, context.now) ||
+  // Even with `mode: observe`, a narrow unit that is short of CPU gets all CPUs again.
+  const bool only_observes = context.policy.mode == Mode::Observe && change.reason != Reason::ShortOfCpu;
+  return only_observes || pacing.is_backing_off(change.setting, context.now) ||
          may_be_banned_by_operator(context, desired, change.setting) ||
          (is_paced(change) && pacing.is_rate_limited(change.setting, context.now));
+}
+
+// Fills `changes`, `withheld` and `debouncing`. A change whose prerequisite is withheld waits with it.
+void divide_changes(const PlanContext& context, const DesiredState& desired, Plan& plan) {
+  for (Change& change : desired.changes()) {
+    const bool is_free = !is_held_back(context, desired, change);
+    if (is_free && is_paced(change)) plan.debouncing.insert(change.setting);
+    const auto is_needed = [&](const Change& earlier) {
+      return earlier.reason != Reason::HandBack && needs(change.setting, earlier.setting);
+    };
+    const bool must_wait = kind_of(change.setting.kind).needs && std::ranges::any_of(plan.withheld, is_needed);
+    const bool goes_ahead = is_free && !must_wait &&
+                            (!is_paced(change) || context.history.pacing.is_debounced(change.setting, context.now));
+    (goes_ahead ? plan.changes : plan.withheld).push_back(std::move(change));
+  }
 }
 
 // The disks' own statistics count too, since they show a load that no observer can.
@@ -80,6 +95,18 @@ Verdict verdict_on_host(const PlanContext& context, const Plan& plan, const Advi
     if (counts) ours = std::max(ours.value_or(verdict), verdict);
   }
   return ours.value_or(all);
+}
+
+void add_verdicts(const PlanContext& context, const DesiredState& desired, const AdviceList& advice_list, Plan& plan) {
+  const auto served = desired.views_served();
+  std::set<std::string> at_fault = advice_list.at_fault;
+  for (const Advice& advice : advice_list.remedies) at_fault.insert(advice.controller);
+  for (std::size_t index = 0; index < plan.controllers.size(); ++index) {
+    const ControllerView& view = context.views[index];
+    plan.controllers[index].verdict = verdict_on(context, view, plan.controllers[index], served.contains(&view),
+                                                 at_fault.contains(view.controller->label()));
+  }
+  plan.verdict = verdict_on_host(context, plan, advice_list);
 }
 
 }  // namespace
@@ -121,17 +148,8 @@ Plan make_plan(const Snapshot& snapshot, const Activity& activity, const Policy&
 
   Plan plan{.units = place_units(context, desired)};
   plan.depends_on_load = !plan.units.empty();
-  for (Change& change : desired.changes()) {
-    const bool is_free = !is_held_back(context, desired, change);
-    if (is_free && is_paced(change)) plan.debouncing.insert(change.setting);
-    const auto is_needed = [&](const Change& earlier) {
-      return earlier.reason != Reason::HandBack && needs(change.setting, earlier.setting);
-    };
-    const bool must_wait = kind_of(change.setting.kind).needs && std::ranges::any_of(plan.withheld, is_needed);
-    const bool goes_ahead =
-        is_free && !must_wait && (!is_paced(change) || history.pacing.is_debounced(change.setting, now));
-    (goes_ahead ? plan.changes : plan.withheld).push_back(std::move(change));
-  }
+  divide_changes(context, desired, plan);
+
   const Positions after{context, desired, When::Planned};
   for (const ControllerView& view : context.views) {
     const Locality& planned = plan.controllers.emplace_back(summarise(context, desired, view)).planned;
@@ -154,14 +172,7 @@ Plan make_plan(const Snapshot& snapshot, const Activity& activity, const Policy&
   plan.overloaded = std::move(overload.cpus);
   plan.has_room = std::move(overload.room);
 
-  const auto served = desired.views_served();
-  for (const Advice& advice : advice_list.remedies) advice_list.at_fault.insert(advice.controller);
-  for (std::size_t index = 0; index < plan.controllers.size(); ++index) {
-    const ControllerView& view = context.views[index];
-    plan.controllers[index].verdict = verdict_on(context, view, plan.controllers[index], served.contains(&view),
-                                                 advice_list.at_fault.contains(view.controller->label()));
-  }
-  plan.verdict = verdict_on_host(context, plan, advice_list);
+  add_verdicts(context, desired, advice_list, plan);
   plan.advice = ranked(std::move(advice_list.remedies), std::move(advice_list.remarks));
   explain_changes(context, desired, plan);
   return plan;
