@@ -81,6 +81,8 @@ struct PlanContext {
   // The CPUs for a setting that several controllers share. On each node, these are the CPUs that are allowed for every
   // controller that may use the node. If there are none, they are the CPUs that are allowed for any of them.
   [[nodiscard]] CpuSet allowed_in_common(std::span<const ControllerView* const> sharers) const;
+  // The CPUs that are online, and neither isolated nor excluded by the policy.
+  [[nodiscard]] CpuSet usable_cpus() const { return processors.online - processors.isolated - policy.exclude_cpus; }
   [[nodiscard]] NodeShares shares(const CpuRates& rates) const { return by_node(processors, rates); }
   // For a stage that has levers for only one way of finishing.
   [[nodiscard]] auto views_of(FinishedBy way) const {

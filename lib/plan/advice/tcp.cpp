@@ -168,8 +168,7 @@ std::string_view why_worker_is_barred(const PlanContext& context, const Controll
 
 // Which CPU a reply arrives on is a matter of its flow's hash, so only a measured receive path is judged.
 void advise_on_barred_receivers(const Positions& planned, const ControllerView& view, AdviceList& advice_list) {
-  const PlanContext& context = planned.context;
-  const CpuSet usable = context.processors.online - context.processors.isolated - context.policy.exclude_cpus;
+  const CpuSet usable = planned.context.usable_cpus();
   CpuSet barred;
   double intruding = 0;  // requests a second
   for (const QueueLoad& load : view.queues) {

@@ -50,7 +50,7 @@ class UnitPlanner {
     if (is_narrow && plan.obstacle == UnitObstacle::Idle) {
       plan.cpus = narrow_.at(name);
       plan.node = context_.processors.node_of(plan.cpus.front());
-      if ((plan.cpus & usable_cpus()) == plan.cpus) plan.obstacle.reset();
+      if ((plan.cpus & context_.usable_cpus()) == plan.cpus) plan.obstacle.reset();
     }
     if (is_narrow && context_.history.short_of_cpu.contains(name)) plan.obstacle = UnitObstacle::NoRoom;
     if (!plan.obstacle) plan.obstacle = passing_obstacle(unit, load, plan);
@@ -67,10 +67,6 @@ class UnitPlanner {
   }
 
  private:
-  [[nodiscard]] CpuSet usable_cpus() const {
-    return context_.processors.online - context_.processors.isolated - context_.policy.exclude_cpus;
-  }
-
   [[nodiscard]] UnitLoad load_of(const std::string& name) const {
     UnitLoad load;
     for (const ControllerView& view : context_.views) {
@@ -114,9 +110,9 @@ class UnitPlanner {
         plan.node = node;
     }
     if (!plan.node) return known > least ? UnitObstacle::SpansNodes : UnitObstacle::NoNode;
-    plan.cpus = context_.processors.online_cpus_of(*plan.node) & usable_cpus();
+    plan.cpus = context_.processors.online_cpus_of(*plan.node) & context_.usable_cpus();
     // On a host with one node there is nothing to narrow.
-    if (plan.cpus.empty() || plan.cpus == usable_cpus()) return UnitObstacle::NoNode;
+    if (plan.cpus.empty() || plan.cpus == context_.usable_cpus()) return UnitObstacle::NoNode;
     return std::nullopt;
   }
 
