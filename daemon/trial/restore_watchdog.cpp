@@ -54,13 +54,13 @@ Result<RestoreWatchdog> RestoreWatchdog::start(const DirectoryRoot& root) {
   const pid_t process = ::fork();
   if (process < 0) return system_failure("fork", errno);
   if (process > 0) return RestoreWatchdog{std::move(speaking), process};
-  ::close(speaking.release());
+  speaking = FileDescriptor{};  // or the pipe would stay open when the parent dies
   watch_for_death(root, listening);
 }
 
 RestoreWatchdog::~RestoreWatchdog() {
   if (!line_) return;
-  ::close(line_.release());
+  line_ = FileDescriptor{};  // which ends the watchdog
   ::waitpid(process_, nullptr, 0);
 }
 
