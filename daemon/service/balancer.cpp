@@ -48,11 +48,11 @@ bool Balancer::pass(Time now) {
 
   if (is_new_observer) log_observer();
   if (events.has_read) {
-    for (const Error& warning : engine.snapshot().warnings) events_.warn(warning);
-    for (const Error& warning : policy_warnings(policy(), engine.snapshot())) events_.warn(warning);
+    for (const Error& warning : engine.snapshot().warnings) events_.log_warning(warning);
+    for (const Error& warning : policy_warnings(policy(), engine.snapshot())) events_.log_warning(warning);
     if (is_restore_promised(root_) != policy().restore_on_exit) renew_promise();
   }
-  for (const Error& error : events.errors) events_.complain(error);
+  for (const Error& error : events.errors) events_.log_error(error);
   if (!machine_.is_writable()) {
     for (const Change& change : engine.plan().changes) events_.would_make(change);
   } else if (!policy().takeover) {
@@ -106,7 +106,7 @@ std::string Balancer::status() const {
 
 void Balancer::renew_promise() {
   if (!machine_.is_writable()) return;
-  if (const auto noted = promise_restore(root_, policy().restore_on_exit); !noted) events_.complain(noted.error());
+  if (const auto noted = promise_restore(root_, policy().restore_on_exit); !noted) events_.log_error(noted.error());
 }
 
 void Balancer::log_observer() {

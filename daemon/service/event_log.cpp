@@ -63,9 +63,9 @@ void EventLog::yielded(const SettingId& setting, const Snapshot& snapshot) {
   once(line, spdlog::level::info, line + " until the next reload", fields);
 }
 
-void EventLog::warn(const Error& warning) { once(warning.message(), spdlog::level::warn, warning.message()); }
+void EventLog::log_warning(const Error& warning) { once(warning.message(), spdlog::level::warn, warning.message()); }
 
-void EventLog::complain(const Error& error) { once(error.message(), spdlog::level::err, error.message()); }
+void EventLog::log_error(const Error& error) { once(error.message(), spdlog::level::err, error.message()); }
 
 void EventLog::forget() {
   told_.clear();

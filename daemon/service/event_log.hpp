@@ -17,8 +17,8 @@ class EventLog {
   void tell(const Outcome& outcome);
   void would_make(const Change& change);
   void yielded(const SettingId& setting, const Snapshot& snapshot);
-  void warn(const Error& warning);
-  void complain(const Error& error);
+  void log_warning(const Error& warning);
+  void log_error(const Error& error);
 
   // After a reload, what still holds is worth saying again.
   void forget();

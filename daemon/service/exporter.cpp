@@ -39,7 +39,8 @@ void Exporter::publish(sd_event* loop, Time now) {
   // Tried again and again: at boot the address may not be up yet.
   if (where_.listen && !server_ && now >= listen_again_at_) {
     listen_again_at_ = now + listen_retry_interval;
-    if (const auto started = open_port(loop); !started) events_.complain({"metrics.listen", started.error().message()});
+    if (const auto started = open_port(loop); !started)
+      events_.log_error({"metrics.listen", started.error().message()});
   }
 
   const auto& changes = balancer_.counters().changes;
@@ -47,7 +48,7 @@ void Exporter::publish(sd_event* loop, Time now) {
     written_at_ = now;
     written_changes_ = changes;
     if (const auto written = textfile_->replace(render()); !written) {
-      events_.complain({"metrics.textfile", written.error().message()});
+      events_.log_error({"metrics.textfile", written.error().message()});
     }
   }
 }
@@ -69,7 +70,7 @@ void Exporter::take_helpers_answer(sd_event* loop) {
   helpers_answer_->set_events(0);
   const auto started = start_server(loop, receive_listener(helper_, where_.listen->address, where_.listen->port));
   helper_ = FileDescriptor{};
-  if (!started) events_.complain({"metrics.listen", started.error().message()});
+  if (!started) events_.log_error({"metrics.listen", started.error().message()});
 }
 
 Result<void> Exporter::start_server(sd_event* loop, Result<FileDescriptor> listener) {

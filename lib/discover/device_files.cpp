@@ -141,7 +141,7 @@ void DeviceFiles::warn_above_all(std::string_view path, std::string_view cause) 
   warning_ = Error{std::string{path}, std::string{cause}};
 }
 
-void DeviceFiles::hand_over(Snapshot& snapshot, std::initializer_list<Owner> owners) {
+void DeviceFiles::add_to(Snapshot& snapshot, std::initializer_list<Owner> owners) {
   if (is_partly_read_) snapshot.partly_read.insert(owners);
   snapshot.unread.merge(unread_);
   snapshot.settings.merge(settings_);

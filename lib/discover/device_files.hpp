@@ -61,8 +61,8 @@ class DeviceFiles {
   void warn(std::string_view path, std::string_view cause);
   // Replaces an earlier warning.
   void warn_above_all(std::string_view path, std::string_view cause);
-  // `owners` are those whose settings a failed read may have hidden.
-  void hand_over(Snapshot& snapshot, std::initializer_list<Owner> owners);
+  // Moves the settings and the warning into the snapshot. A failed read may have hidden settings of `owners`.
+  void add_to(Snapshot& snapshot, std::initializer_list<Owner> owners);
 
  private:
   [[nodiscard]] Result<std::string> read_with_deadline(const std::string& path);

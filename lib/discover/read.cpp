@@ -30,7 +30,7 @@ void add_controllers(DeviceFiles& host, const ReadOptions& options, Scan& scan, 
     keys.insert(controller.key);
     controller.probed_node = read_probed_node(root, controller);
     snapshot.controllers.push_back(std::move(controller));
-    files.hand_over(snapshot, {Owner::Controller});
+    files.add_to(snapshot, {Owner::Controller});
   }
   for (const auto& [address, function] : snapshot.pci.functions) {
     if (!function.is_nvme() || keys.contains(address)) continue;
@@ -79,7 +79,7 @@ void add_nics(DeviceFiles& host, const ReadOptions& options, Scan& scan, Snapsho
       continue;
     }
     snapshot.nics[name] = std::move(nic);
-    files.hand_over(snapshot, {Owner::Nic});
+    files.add_to(snapshot, {Owner::Nic});
   }
   for (Controller& controller : snapshot.controllers) {
     if (!controller.connection) continue;
@@ -141,7 +141,7 @@ Snapshot read_snapshot(const Root& root, const ReadOptions& options) {
   snapshot.processors = read_processors(processors, kernel, options);
   snapshot.forced_irq_threads = kernel.forces_irq_threads;
   snapshot.lone_cpu_queues_end_inline = kernel.is_from(6, 1) && !kernel.is_from(6, 5);
-  processors.hand_over(snapshot, {});
+  processors.add_to(snapshot, {});
   // Without sysfs, as in a chroot, every device would seem to have gone.
   if (!root.exists("/sys/devices")) snapshot.partly_read = {Owner::Controller, Owner::Nic, Owner::Host};
   read_irqbalance(root, options.irqbalance_pid, snapshot);
@@ -153,25 +153,25 @@ Snapshot read_snapshot(const Root& root, const ReadOptions& options) {
   assume_one_node_unless_contradicted(snapshot);
   read_tcp_workers(storage, kernel, snapshot);
   read_module(storage, kernel, snapshot);
-  storage.hand_over(snapshot, {Owner::Controller, Owner::Host});
+  storage.add_to(snapshot, {Owner::Controller, Owner::Host});
 
   DeviceFiles block{root, options};
   read_multipath(block, kernel, snapshot);
   snapshot.volumes = read_volumes(block, snapshot.controllers);
-  block.hand_over(snapshot, {});
+  block.add_to(snapshot, {});
 
   DeviceFiles network{root, options};
   read_routes(network, snapshot.controllers);
   add_nics(network, options, scan, snapshot);
   add_rfs_table(network, options, snapshot);
-  network.hand_over(snapshot, {Owner::Nic});
+  network.add_to(snapshot, {Owner::Nic});
 
   DeviceFiles units{root, options};
   read_applications(units, kernel, options, snapshot);
-  units.hand_over(snapshot, {Owner::Unit});
+  units.add_to(snapshot, {Owner::Unit});
 
   note_unread(root, options, snapshot);
-  scan.vectors.settle_unknown(snapshot);
+  scan.vectors.infer_unmanaged(snapshot);
   return snapshot;
 }
 

@@ -24,11 +24,11 @@ Snapshot read_machine(const Root& root, const JournalState& journal, const std::
 Snapshot HostMachine::read(const Snapshot& previous, Time now) {
   std::vector<Error> warnings;
   if (!writer_) others_journal_ = read_journal(root_, warnings);
-  cache_.note_reading();
+  cache_.before_reading();
   applications_outline_ = outline_applications();
   Snapshot snapshot =
       read_machine(root_, journal(), applications_, previous, writer_ ? writer_->blocked() : std::set<SettingId>{});
-  cache_.note_read(snapshot, journal(), now);
+  cache_.after_reading(snapshot, journal(), now);
   snapshot.warnings.insert(snapshot.warnings.end(), warnings.begin(), warnings.end());
   return snapshot;
 }

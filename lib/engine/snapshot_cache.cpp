@@ -23,13 +23,13 @@ constexpr Duration longest_settling = std::chrono::seconds{30};
 
 }  // namespace
 
-void SnapshotCache::note_reading() {
+void SnapshotCache::before_reading() {
   outline_ = read_outline(root_);
   remedy_record_ = root_.read(remedy_record_path).value_or("");
   irqbalance_sockets_ = irqbalance_sockets(root_);
 }
 
-void SnapshotCache::note_read(const Snapshot& snapshot, const JournalState& journal, Time now) {
+void SnapshotCache::after_reading(const Snapshot& snapshot, const JournalState& journal, Time now) {
   expired_ = !root_.is_live() && snapshot.settings.size() <= most_settings_of_a_small_directory;
   checked_at_ = now;
   read_again_at_ = now + std::max(unread_for_each_setting * std::ssize(snapshot.settings), least_unread);

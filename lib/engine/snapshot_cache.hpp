@@ -16,9 +16,9 @@ class SnapshotCache {
  public:
   explicit SnapshotCache(const Root& root) : root_{root} {}
 
-  // One before each reading, and one after it.
-  void note_reading();
-  void note_read(const Snapshot& snapshot, const JournalState& journal, Time now);
+  // Call these around each reading of the machine. What changes between the two then shows at the next check.
+  void before_reading();
+  void after_reading(const Snapshot& snapshot, const JournalState& journal, Time now);
 
   // Every 25 s this reads the files that others can write, and every 10 s on a small host under load.
   [[nodiscard]] bool has_expired(Time now, bool is_under_load = false);

@@ -50,8 +50,8 @@ class Rescans : public testing::Test {
     int readings = 0;
     for (const Time end = now + length; now < end; now += 1s) {
       if (!cache.has_expired(now, is_under_load)) continue;
-      cache.note_reading();
-      cache.note_read(read_snapshot(root.host.root()), {}, now);
+      cache.before_reading();
+      cache.after_reading(read_snapshot(root.host.root()), {}, now);
       ++readings;
     }
     return readings;
@@ -117,8 +117,8 @@ TEST_F(Rescans, SkipOnlyAStuckDiskAndNoticeWhenItAnswers) {
               testing::ElementsAre(testing::Key(SettingId{SettingKind::RqAffinity, "0000:84:00.0", "n1"})));
   EXPECT_EQ(snapshot.settings.size() + 1, read_snapshot(root.host.root()).settings.size());
 
-  cache.note_reading();
-  cache.note_read(snapshot, {}, now);
+  cache.before_reading();
+  cache.after_reading(snapshot, {}, now);
   EXPECT_EQ(readings_in(60s), 0);
   root.stuck = "nothing";
   EXPECT_EQ(readings_in(30s), 1);
@@ -185,7 +185,7 @@ TEST_F(Rescans, ComeAtEveryPassWhileSomethingSettlesButNotForEver) {
        {Snapshot{.controllers = {{.name = "nvme0", .state = "connecting"}}},
         Snapshot{.controllers = {{.name = "nvme0", .state = "live"}}}, Snapshot{.irqbalance = {.running = true}}}) {
     for (int second = 0; second <= 30; ++second) {
-      cache.note_read(unsettled, {}, now += 1s);
+      cache.after_reading(unsettled, {}, now += 1s);
       EXPECT_EQ(cache.has_expired(now), second < 30) << second;
     }
   }
@@ -201,8 +201,8 @@ TEST(SnapshotCache, ExpiresAtAResetThatAnOldKernelDoesNotAnnounce) {
     JournalState journal;
     journal.held[snapshot.controllers.at(0).queues.at(1).vector->affinity.value()] = {};
     SnapshotCache cache{root};
-    cache.note_reading();
-    cache.note_read(snapshot, journal, Time{});
+    cache.before_reading();
+    cache.after_reading(snapshot, journal, Time{});
     EXPECT_FALSE(cache.has_expired(Time{1s}));
 
     std::filesystem::rename(directory / "sys/kernel/irq/41", directory / "freed");

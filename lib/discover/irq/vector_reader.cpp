@@ -113,7 +113,7 @@ std::optional<SettingId> VectorReader::read_thread(DeviceFiles& files, IrqId irq
   return std::nullopt;
 }
 
-void VectorReader::settle_unknown(Snapshot& snapshot) const {
+void VectorReader::infer_unmanaged(Snapshot& snapshot) const {
   snapshot.fixed_irq_threads = threads_are_fixed_;
   if (!shows_read_only_) return;
   for_each_vector(snapshot, [](Vector& vector) {

@@ -22,7 +22,7 @@ class VectorReader {
                                                      const std::string& owner);
   // Call last. If this kernel has shown that it makes the files of managed vectors read-only, the rest are writable.
   // It also notes whether IRQ threads can move.
-  void settle_unknown(Snapshot& snapshot) const;
+  void infer_unmanaged(Snapshot& snapshot) const;
 
  private:
   struct Thread {

@@ -75,7 +75,7 @@ void add_handlers_of(DeviceFiles& files, InterruptNames& names, const std::map<u
   }
 }
 
-void note_driver_habits(DeviceFiles& files, Nic& nic) {
+void note_driver_behaviour(DeviceFiles& files, Nic& nic) {
   const NicDriver driver = read_nic_driver(files.root(), nic.name);
   nic.driver_sets_xps = driver.sets_xps;
   nic.only_gro = driver.only_gro;
@@ -150,7 +150,7 @@ Nic read_nic(DeviceFiles& files, Scan& scan, const std::string& name) {
   take_queues_from(irqs.receive, &NicVector::receive_queue, nic);
   take_queues_from(irqs.transmit, &NicVector::transmit_queue, nic);
   forget_absent_queues(transmit_queues, nic);
-  note_driver_habits(files, nic);
+  note_driver_behaviour(files, nic);
   if (nic.reported_node.value_or(-1) < 0) nic.irq_node = node_of_movable_vectors(files, nic);
   return nic;
 }

@@ -70,7 +70,7 @@ bool advise_on_level(const Positions& planned, const ControllerView& view, const
   return true;
 }
 
-void advise_on_units(const Positions& planned, const ControllerView& view, AdviceList& advice_list) {
+void advise_on_work_outside_units(const Positions& planned, const ControllerView& view, AdviceList& advice_list) {
   double outside = 0;  // requests a second
   CpuSet handlers, unit_cpus;
   std::set<std::string_view> units;
@@ -98,7 +98,7 @@ void advise_on_units(const Positions& planned, const ControllerView& view, Advic
 void advise_on_domains(const Positions& planned, const ControllerView& view, const ControllerPlan& plan,
                        AdviceList& advice_list) {
   if (!view.is_placeable() || !view.is_busy() || view.strategy != Strategy::Submitters) return;
-  advise_on_units(planned, view, advice_list);
+  advise_on_work_outside_units(planned, view, advice_list);
   // Work on another node has advice of its own.
   if (plan.planned.overall.value_or(1) < good_locality) return;
   if (!advise_on_level(planned, view, plan, Level::Cache, advice_list)) {
