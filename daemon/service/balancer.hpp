@@ -20,7 +20,7 @@ class Balancer {
 
   // On failure the policy in force stays.
   [[nodiscard]] Result<void> set_policy(const Policy& policy);
-  // As set_policy, and what was yielded is ours to place again.
+  // As set_policy, and also takes back the settings that we had yielded.
   [[nodiscard]] Result<void> reload(const Policy& policy);
 
   // Returns whether it read the machine.

@@ -44,8 +44,8 @@ class ConditionLog {
 
   spdlog::logger& log_;
   std::map<Topic, Condition> conditions_;
-  std::map<std::vector<std::string>, Move>
-      moves_;  // by their controllers, until a later sample has measured the result
+  // By their controllers, until a later sample has measured the result.
+  std::map<std::vector<std::string>, Move> moves_;
 };
 
 }  // namespace nvmebalance

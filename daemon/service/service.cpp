@@ -85,7 +85,7 @@ void Service::take_events() {
 }
 
 void Service::pass() {
-  take_events();  // or what a reset did would look like somebody's tuning
+  take_events();  // first, or the values that a reset has changed would look like somebody's tuning
   const Time start = Time::clock::now();
   // Whoever deletes the journal may well have deleted the socket beside it.
   if (balancer_.pass(start) && control_ && !root_.exists(control::socket_path())) start_control_server();

@@ -9,7 +9,7 @@ namespace nvmebalance {
 // A second process that restores the host if this one dies while armed.
 class RestoreWatchdog {
  public:
-  // Before the writer's lock is taken, which it would inherit.
+  // Call before taking the writer's lock, which the second process would otherwise inherit.
   [[nodiscard]] static Result<RestoreWatchdog> start(const DirectoryRoot& root);
   RestoreWatchdog(RestoreWatchdog&&) = default;
   ~RestoreWatchdog();

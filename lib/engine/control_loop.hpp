@@ -19,7 +19,7 @@ class ControlLoop {
 
   // Returns whether the event calls for a pass.
   bool notice(const MachineEvent& event, Time now);
-  // Somebody wants to see the load. Returns whether that calls for a pass.
+  // Takes full samples for a while, as a call for the status needs. Returns whether that calls for a pass.
   bool attend(Time now);
 
   EngineEvents pass(Time now);

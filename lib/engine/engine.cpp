@@ -109,7 +109,7 @@ void Engine::read(Time now) {
   note_resets();
   const Disturbances disturbances = std::exchange(disturbances_, {.is_complete = pace_ == Pace::Continuous});
   Reconciliation reconciled = reconcile(machine_.journal(), snapshot_, disturbances);
-  note_resets();  // they count until the first reading that finds the controller live
+  note_resets();  // again for the next reading, which may be the first to find the controller live
   events_.yielded.insert(events_.yielded.end(), reconciled.newly_yielded.begin(), reconciled.newly_yielded.end());
   store(std::move(reconciled.journal));
   note_lapses(disturbances.hotplugged);

@@ -36,9 +36,9 @@ class Engine {
   Engine(Machine& machine, Pace pace, Policy policy = {});
 
   void set_policy(const Policy& policy);
-  // What is wanted now must last all over again, because the samples behind it no longer count.
+  // Starts the debounce time of every wanted change again, because the samples behind it no longer count.
   void restart_debouncing() { history_.pacing.note_wanted({}, {}); }
-  // What was yielded is ours to place again.
+  // Makes the settings that we yielded to somebody else ours to place again.
   void forget_yields();
 
   // Takes the result of Observer::sample_cpus. The next pass widens each unit that it shows to be short of CPU.
@@ -63,7 +63,7 @@ class Engine {
   [[nodiscard]] const Snapshot& snapshot() const { return snapshot_; }
   [[nodiscard]] const History& history() const { return history_; }
   [[nodiscard]] const Plan& plan() const { return plan_; }
-  // Of writes that are still wanted.
+  // The errors of failed writes, for as long as those are still wanted.
   [[nodiscard]] const std::map<SettingId, Error>& failures() const { return failures_; }
 
  private:

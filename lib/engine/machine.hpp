@@ -21,11 +21,11 @@ class Machine {
   // `previous` is the last snapshot, or an empty one.
   [[nodiscard]] virtual Snapshot read(const Snapshot& previous, Time now) = 0;
   // Whether the last snapshot is out of date although no event said so. With `check_moves`, a vector that has taken
-  // its new mask counts too. Under load, it may look more often.
+  // its new mask counts too. Under load, it may check more often.
   [[nodiscard]] virtual bool has_changed(Time now, bool check_moves, bool is_under_load) = 0;
-  // Something is half-way, such as a reconnect, and no event may tell when it is done.
+  // Whether something is under way, such as a reconnect, whose end may send no event.
   [[nodiscard]] virtual bool is_settling(Time /*now*/) const { return false; }
-  // Nothing would tell of a change, so it is read at every pass.
+  // Whether nothing would tell of a change, so that the machine is read at every pass.
   [[nodiscard]] virtual bool needs_polling() const { return false; }
 
   // As of the last reading or write.

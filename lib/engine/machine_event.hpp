@@ -8,7 +8,7 @@
 
 namespace nvmebalance {
 
-// The kernel's word that something changed. Mostly no more than a cue to read the machine again.
+// A uevent, reduced to what the engine uses. Most are only a cue to read the machine again.
 struct MachineEvent {
   std::vector<std::string> interfaces;   // if it is about a network interface: its name, and any that it had before
   std::optional<std::string> connected;  // "nvme0": it is new, or has been reset

@@ -36,7 +36,7 @@ bool take_outcomes(Engine& engine, OneShot& done) {
   return is_busy;
 }
 
-// That of a setting whose latest write did not happen.
+// The error of the first setting whose latest write did not happen.
 std::optional<Error> first_unwritten(const std::vector<Outcome>& outcomes) {
   using enum Outcome::Status;
   std::map<SettingId, const Outcome*> latest;

@@ -34,7 +34,7 @@ bool has_load(const Activity& activity) {
   return std::ranges::any_of(activity.controllers, [](const auto& entry) { return is_busy(entry.second); });
 }
 
-// A planner makes the same of all such samples.
+// Whether the sample has neither a load nor traffic. All such samples lead to the same plan.
 bool shows_nothing(const Activity& activity) {
   const auto has_traffic = [](const auto& nic) { return nic.second >= least_telling_traffic; };
   return !has_load(activity) && std::ranges::none_of(activity.nic_bytes, has_traffic);

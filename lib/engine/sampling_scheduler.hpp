@@ -22,7 +22,7 @@ class SamplingScheduler {
 
   explicit SamplingScheduler(std::unique_ptr<Observer> observer) : observer_{std::move(observer)} {}
 
-  // With each new snapshot.
+  // Call with each new snapshot.
   void watch(const Snapshot& snapshot, Time now) { observer_->watch(snapshot, now, attention_); }
   // At the start of a pass. Returns whether `activity` has news to plan on.
   bool sample(const Snapshot& snapshot, Time now);

@@ -25,7 +25,7 @@ class SnapshotCache {
   // A small directory sends no events and is cheap to read, so its snapshot is never kept.
   [[nodiscard]] bool needs_polling() const { return expired_; }
   [[nodiscard]] bool has_a_move_landed() const { return recheck_.has_a_move_landed(root_); }
-  // Something is half-way, and no event may tell when it is done.
+  // Whether a controller or irqbalance is still starting. No event may tell when it is ready.
   [[nodiscard]] bool is_settling(Time now) const;
 
  private:

@@ -12,7 +12,7 @@
 namespace nvmebalance {
 namespace {
 
-// Without a ban, a person looks like irqbalance. Whichever it is, a fight that goes on helps nobody.
+// Without a ban, a write by a person cannot be told from one by irqbalance. After this many, we yield to either.
 constexpr unsigned most_times_overruled = 3;
 
 enum class EntryState { Unknown, Absent, Landed, Unwritten, Ours, Reset, Displaced, Overruled, Tuned };
@@ -68,7 +68,7 @@ class Reconciler {
       return Displaced;
     }
     if (kind.on_hotplug == OnHotplug::DriverRewrites && !disturbances_.hotplugged.empty()) return Displaced;
-    // irqbalance may have struck between the last reading and a ban that is in force by now.
+    // irqbalance may have written it between the last reading and a ban that is in force by now.
     return entry.exposed || exposure_.is_exposed(id) ? Overruled : Tuned;
   }
 

@@ -6,7 +6,7 @@
 
 namespace nvmebalance {
 
-// Each step at which the writer can fail or die, so that tests can make it. An int is an errno value, or 0.
+// The calls at which the writer can fail or die. Tests override them to inject that. An int is an errno value, or 0.
 class SystemCalls {
  public:
   virtual ~SystemCalls() = default;

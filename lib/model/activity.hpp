@@ -30,7 +30,7 @@ enum class ActivitySource {
 
 enum class ObserverChoice { Auto, Bpf, Counters, Off };
 
-// How much an observer is to see. The less, the less each request pays for it.
+// How much an observer measures: nothing, a short sample or a full one. Each step adds to the cost of every request.
 enum class Attention { None, Submitters, All };
 
 // The replies of one NVMe-TCP queue, as the NIC delivers them.

@@ -147,7 +147,8 @@ class HostObserver final : public Observer {
     unit_meters_.sample(now, activity);
   }
 
-  // Once it has worked, a failure is a passing want of memory or descriptors, and costs only this sample.
+  // Falls back on counters if BPF has never attached. Once it has, a failure means a passing lack of memory or
+  // descriptors, and costs only this sample.
   void note_attaching(const Result<void>& attached) {
     if (!attached && !has_attached_) use_counters(attached.error());
     has_attached_ |= bpf_ && bpf_->sees_submitters();

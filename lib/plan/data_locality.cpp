@@ -55,8 +55,8 @@ DataLocality data_locality_of(const NodeShares& submitters, NodeId device, const
 
 }  // namespace
 
-// Requests are counted by controller, so for one that also
-// has a volume of its own, the sign is that the spanning volume is busy on several nodes.
+// Requests are counted by controller and not by volume. So a controller that also has a volume on one node counts only
+// if the spanning volume is busy on several nodes.
 std::set<const ControllerView*> on_spanning_volumes(const PlanContext& context) {
   std::map<std::string_view, const ControllerView*> by_name;
   for (const ControllerView& view : context.views) by_name.emplace(view.controller->name, &view);

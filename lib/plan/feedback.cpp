@@ -8,7 +8,7 @@
 namespace nvmebalance {
 namespace {
 
-// The others are orders from the policy, or have no bearing on speed.
+// The guard judges only these moves. The others are orders from the policy, or have no bearing on speed.
 bool is_made_for_gain(Reason reason) {
   using enum Reason;
   return reason == FollowSubmitters || reason == Spread || reason == CompleteAtHome || reason == FollowWorker ||

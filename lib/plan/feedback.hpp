@@ -12,7 +12,7 @@ void learn_from_sample(History& history, const Snapshot& snapshot, const Activit
 // `snapshot` is from before the write.
 void learn_from_write(History& history, const Snapshot& snapshot, const Change& change, Time now);
 
-// A change has yet to last, or a move to be judged. Both take sample after sample.
+// Whether a change is being debounced or the guard is judging a move. Both need one full sample after another.
 [[nodiscard]] bool needs_samples(const History& history, const Plan& plan, Time now);
 
 }  // namespace nvmebalance

@@ -124,7 +124,7 @@ std::string advised(const Report& report, AdviceId id) {
   return names.empty() ? "" : name_list(names, Rows::Folded);
 }
 
-// Inside one L3, no figure shows it.
+// No locality figure shows work in another cluster of the same L3, so this goes by the advice.
 std::string cluster_text(const Report& report) {
   const std::string names = advised(report, "other-cache");
   return names.empty() ? "" : fmt::format("The I/O of {} finishes outside its submitters' cluster of cores.", names);

@@ -25,6 +25,7 @@ std::string nvme_disk_of_partition(const std::string& name) {
 class BlockStackReader {
  public:
   explicit BlockStackReader(const Root& root) : root_{root} {
+    // The path is the caller's, so its own mounts come first. read_volumes wants the host's, and starts with process 1.
     for (const char* table : {"/proc/self/mountinfo", "/proc/1/mountinfo", "/proc/mounts"}) {
       if (mounts_.empty()) mounts_ = parse_mountinfo(root.read(table).value_or(""));
     }

@@ -14,7 +14,7 @@ class VectorReader {
  public:
   VectorReader(const Root& root, const Kernel& kernel);
 
-  // `never_managed` is for what the caller knows from the driver's ways.
+  // `never_managed` says that the device's driver is known to leave this vector unmanaged.
   [[nodiscard]] Vector read(DeviceFiles& files, IrqId irq, const SettingId& id, const std::string& owner,
                             bool never_managed);
   // The thread of an nvme handler, if it has one that can be moved.

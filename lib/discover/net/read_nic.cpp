@@ -108,7 +108,7 @@ void forget_absent_queues(const std::optional<std::set<unsigned>>& transmit_queu
   }
 }
 
-// For a managed vector that file only mirrors the mask.
+// The node that /proc/irq/N/node gives for all movable vectors. For a managed one, that file only mirrors the mask.
 std::optional<NodeId> node_of_movable_vectors(DeviceFiles& files, const Nic& nic) {
   std::set<int> nodes;
   for (const NicVector& served : nic.vectors) {

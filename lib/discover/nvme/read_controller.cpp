@@ -101,7 +101,7 @@ Queues read_queue_map(DeviceFiles& files, const std::vector<Disk>& disks) {
       const std::string directory = fmt::format("{}/mq/{}", disk->path, index);
       CpuSet cpus;
       for (const unsigned cpu : files.numbered(directory, "cpu", number(highest_cpu))) cpus.insert(CpuId{cpu});
-      // Only second best: it leaves out isolated CPUs, which still submit here.
+      // cpu_list is only the fallback, because it leaves out isolated CPUs, which still submit here.
       if (cpus.empty()) cpus = CpuSet::list_or_empty(files.text_with_deadline(directory + "/cpu_list").value_or(""));
       queues[QueueId{index + 1}] = {.id = QueueId{index + 1}, .cpus = std::move(cpus)};
     }

@@ -101,8 +101,7 @@ void advise_on_paths(const PlanContext& context, AdviceList& advice_list) {
              fmt::format(
                  "With iopolicy=numa this one of {} optimized paths carries all the I/O. The command selects {} "
                  "until the subsystem is connected anew; run nvmebalance remedy --persist iopolicy-numa in its place "
-                 "to do it "
-                 "for good.",
+                 "to do it for good.",
                  spare.size() + 1, better),
              fmt::format("echo {} > {}", better, shell_word("/sys/class/nvme-subsystem/" + subsystem + "/iopolicy")),
              fmt::format("All {} paths then share the I/O, with their links and workers.", spare.size() + 1),

@@ -79,9 +79,8 @@ void InterruptFinisher::advise(const PlanContext& context, const DesiredState& d
     if (left.lacks_thread && !context.snapshot.fixed_irq_threads) {
       text +=
           " The boot option nvme.use_threaded_interrupts=1 gives each vector a thread, which can be moved. Its price "
-          "can "
-          "be large: one host has been reported to fall from 3.7M to 1.3M IOPS. So compare your own IOPS before and "
-          "after, and let nvmebalance trial show what moving the threads wins back.";
+          "can be large: one host has been reported to fall from 3.7M to 1.3M IOPS. So compare your own IOPS before "
+          "and after, and let nvmebalance trial show what moving the threads wins back.";
     }
     advice_list.remedies.push_back({controller.name, "managed-vector-remote", std::move(text)});
   }
