@@ -1,6 +1,7 @@
 #include "topology/probe.hpp"
 
 #include <gmock/gmock.h>
+#include <sys/stat.h>
 
 #include <cmath>
 #include <random>
@@ -142,6 +143,19 @@ TEST(ProbeStore, AQueueCapBelongsToTheTargetAndSubsystemAndSurvivesACapture) {
   for (const auto& [path, entry] : capture.entries()) {
     EXPECT_THAT(path + entry.content, testing::Not(testing::ContainsRegex("private|192\\.0\\.2|probes/")));
   }
+}
+
+TEST(ProbeStore, IsForAllToReadWhateverTheUmask) {
+  const TemporaryDirectory directory;
+  const auto root = DirectoryRoot::open(directory.path()).value();
+  const Controller drive{.transport = "pcie", .address = "0000:81:00.0", .serial = "S"};
+  const mode_t before = ::umask(077);
+  const auto stored = store_probed_node(root, drive, NodeId{1});
+  ::umask(before);
+  ASSERT_TRUE(stored);
+  EXPECT_EQ(root.status("/var/lib/nvmebalance")->permissions, 0755U);
+  EXPECT_EQ(root.status("/var/lib/nvmebalance/probes")->permissions, 0755U);
+  EXPECT_EQ(root.status("/var/lib/nvmebalance/probes/0000:81:00.0")->permissions, 0644U);
 }
 
 TEST(ProbeStore, KeepsItsFormatAndIgnoresAnyOther) {
