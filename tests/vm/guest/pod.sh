@@ -49,14 +49,17 @@ oci_config() {
         readonlyPaths: ["/proc/bus", "/proc/fs", "/proc/irq", "/proc/sys", "/proc/sysrq-trigger"]}}'
 }
 
+pod_read() { # MANIFEST: its objects, and its ConfigMap as a folder
+  mkdir -p $pod/configmap
+  ln -s ..data/policy.yaml $pod/configmap/policy.yaml
+  manifest_json "$1" >$pod/objects.json && pod_policy ''
+}
+
 pod_create() { # MANIFEST: the image is the program and its libraries, and nothing else
-  mkdir -p $pod/{image,configmap}
-  manifest_json "$1" >$pod/objects.json && oci_config >$pod/config.json || return
+  pod_read "$1" && oci_config >$pod/config.json && mkdir $pod/image || return
   local roots=(/usr/bin/nvmebalance /lib/x86_64-linux-gnu/libmicrohttpd.so.12) # the second is loaded on demand
   ldd "${roots[@]}" | grep -o '/[^ :]*' | sort -u | xargs cp -L --parents -t $pod/image
   pod_spec '.volumes[].hostPath | select(.type == "DirectoryOrCreate").path' | xargs mkdir -p
-  ln -s ..data/policy.yaml $pod/configmap/policy.yaml
-  pod_policy ''
 }
 
 pod_policy() { # SED_SCRIPT: edits the manifest's ConfigMap, and swaps the link as the kubelet does
@@ -75,3 +78,7 @@ pod_probe() { # startup|liveness|readiness
     $pod/config.json >$pod/probe.json
   crun exec --process $pod/probe.json pod </dev/null
 }
+
+has_metric() { curl -s http://127.0.0.1:9887/metrics | grep -q "^nvmebalance_$1"; } # PATTERN
+
+writable_host_mounts() { awk '$5 ~ "^/host/" && $6 ~ /^rw/ { print $5 }' "/proc/$1/mountinfo" | sort | xargs; } # PID
