@@ -16,7 +16,7 @@ An I/O is submitted on one CPU and finished on another: by an interrupt (PCIe), 
 
 _Locality_ is the figure that it raises: the share of a controller's finishing work that runs on the submitter's node. On many hosts the kernel has this right already; there *nvmebalance* says so and writes nothing.
 
-Each old value goes into a journal before it is overwritten, so that *restore* can put it back. The daemon never resets or reconnects a controller, loads a module, moves a running application or edits another service's files. Where that would help, it prints advice, and *remedy* carries some of that out when you run it. Nothing that *nvmebalance* runs or prints disconnects a controller.
+Each old value goes into a journal before it is overwritten, so that *restore* can put it back. The daemon never resets or reconnects a controller, loads a module, moves a service that the policy does not list, or edits another service's files. Where that would help, it prints advice, and *remedy* carries some of that out when you run it. Nothing that *nvmebalance* runs or prints disconnects a controller.
 
 It needs no policy; to write one, see *nvmebalance.yaml*(5).
 
@@ -81,7 +81,7 @@ It needs no policy; to write one, see *nvmebalance.yaml*(5).
 	Print one JSON document on standard output; see *JSON*.
 
 *--format* table|json|script
-	How *plan* prints. A _script_ makes the same writes from bash, for a host that may not run a daemon, and takes them back if its argument is _undo_. It holds for this boot only.
+	How *plan* prints. A _script_ makes the same writes from bash, for a host that may not run a daemon, and takes them back if its argument is _undo_. It holds for this boot only. Advice and withheld changes are comments in it, and a managed vector is reported but is no error. With *NVMEBALANCE_ROOT* set to a directory, it writes below that and leaves threads alone.
 
 *--all*
 	Show every controller, queue, change and piece of advice. By default like ones are folded together, and so are the alternatives to a recommendation.
@@ -93,7 +93,7 @@ It needs no policy; to write one, see *nvmebalance.yaml*(5).
 	Exit with 3 if the host's verdict is one of these, such as *fixable,needs-operator*; see *Verdicts*.
 
 *--dry-run*
-	Only report. Alone, or with *apply*, it is the same as *plan*.
+	Only report. Alone, or with *apply*, it is the same as *plan*. With *daemon*, it logs what would change, and takes no lock.
 
 *--after-crash*
 	Restore only if a daemon that was to restore on exit ended without doing so. What was yielded stays so. The service runs this when it stops.
@@ -495,6 +495,8 @@ For a queue that stays:
 
 For _unbound-workqueue_, from Linux 6.9, *remedy* sets nvme_tcp's parameter wq_unbound and resets each path of the volumes that have the advice, one at a time, the busiest last. A worker then runs on the CPU that wakes it, and the daemon steers the replies to the submitter. If the id is named and nothing has that advice, it acts on the busy NVMe-TCP controllers whose queues serve several CPUs, or on all such if none is busy. A controller that the policy ignores is never reset.
 
+For _iopolicy-numa_ it sets the subsystem's iopolicy. For _reconnect_, on a kernel patched to have cpu_affinity_list, it resets the controller.
+
 A reset keeps the disks, their mounts and the connection's options. Passthrough commands in flight can fail. If the target refuses the reconnect, the kernel deletes the controller. So just before each reset *remedy* checks that each namespace has another native multipath path that is live, with an ANA state of optimized or non-optimized. After it, it waits up to 35 s for the controller to be live again.
 
 A last path needs *--allow-single-path*. Even then it is refused if it has TLS, authentication, a fast_io_fail_tmo, or a ctrl_loss_tmo of 0. A connection from another network namespace is always refused. With *--persist*, such a controller gets the change at the next boot, and that is no failure. A path that is down is not reset, and takes the change when it connects.
@@ -649,7 +651,9 @@ _nvmebalance.service_ may not make IP sockets. For _metrics.listen_ it asks _nvm
 
 The daemon logs each change with its controllers, its reason, and their locality before it and as expected after it. Some seconds later it logs the locality that it measures. It logs a verdict other than _optimal_, and each piece of advice, once that has stood for 5 s, and again with "cleared:" once it has been gone as long. What keeps coming back must be gone twice as long each time, up to 21 minutes.
 
-In the systemd journal, these lines have the fields CONTROLLER, once for each, PATH and REASON where they apply. *remedy* logs its steps to syslog.
+A refusal, a yield, a warning or a failure that repeats is logged once until the next reload. *systemctl status* shows the verdict, or the write that is failing.
+
+In the systemd journal, these lines have the fields CONTROLLER, once for each, PATH and REASON where they apply. *remedy* logs its steps to syslog, with the identifier _nvmebalance_.
 
 # FILES
 

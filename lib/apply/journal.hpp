@@ -15,7 +15,7 @@ struct ParsedJournal {
   std::optional<Error> damage;  // the first fault, and how many there are
 };
 
-// One entry on each line, so that damage costs only the lines that it touches. See docs/coexistence.md.
+// One entry on each line, so that damage costs only the lines that it touches. See docs/daemon.md.
 [[nodiscard]] std::string format_journal(const JournalState& journal);
 // Fails only for a journal of a later version.
 [[nodiscard]] Result<ParsedJournal> parse_journal(std::string_view text);

@@ -34,7 +34,7 @@ struct Score {
   unsigned devices = 0, right = 0, wrongly_sure = 0;
 };
 
-// Prints a row of the table in docs/nodes.md.
+// Prints a row of the table in docs/measurements.md.
 void score_capture(const std::string& name, const MemoryRoot& capture, const KnownNodes& devices, Score& score) {
   const Snapshot snapshot = read_snapshot(capture);
   std::map<std::string, unsigned> tally;
