@@ -3,6 +3,15 @@
 
 install_package() { dpkg -i /job/files/package/nvmebalance_*.deb >/dev/null || fail "the package did not install"; }
 
+prepare_for_dkms() {
+  local modules
+  modules=/usr/lib/modules/$(uname -r)
+  ln -sfn "/usr/src/linux-headers-$(uname -r)" "$modules/build"
+  # depmod reads every module, which is slow under emulation.
+  find "$modules"/kernel/{drivers,drivers/net,fs,net} -mindepth 1 -maxdepth 1 -regextype egrep \
+    ! -regex '.*/(nvme|virtio.*|net|net_failover.*|9p|core|netfs)' -exec rm -rf {} + 2>/dev/null
+}
+
 unit_override() { # [LINE]...: a drop-in for the service; with no lines, there is none
   local file=/run/systemd/system/nvmebalance.service.d/lab.conf
   mkdir -p "${file%/*}"
