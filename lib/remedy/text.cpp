@@ -18,7 +18,7 @@ struct Wording {
 Wording wording_of(const SetParameter& step) {
   if (!step.value) {
     return {"Clear nvme_tcp's parameter wq_unbound",
-            "None by itself. A controller that connected while it was set is bound again only when it next connects."};
+            "A controller that connected while it was set is bound again only when it next connects."};
   }
   return {"Set nvme_tcp's parameter wq_unbound",
           "Every NVMe-TCP controller that connects from now on sends each command through its worker, which adds a "

@@ -46,7 +46,7 @@ constexpr auto terms_by_merit = std::to_array<Terms>({
     {"workers-piled", "The workers then have more than one CPU between them.", "A socket for each further queue.",
      "give the workers more CPUs, with more I/O queues at the next connect"},
     {"cpu-overloaded", "Once the work is spread, requests no longer wait for a saturated CPU.",
-     "Work moves to CPUs that have room now."},
+     "The CPUs that take the work have less room for their own."},
     {"managed-vector-on-barred-cpu", "Those CPUs then take interrupts only for their own I/O.", "A reboot."},
     {"worker-on-barred-cpu", "Those CPUs then do no work for other CPUs' I/O.", "A reconnect, or a reboot."},
     {"receive-on-barred-cpu", "Those CPUs then receive no replies for other CPUs.", nic_is_changed},
