@@ -1,6 +1,8 @@
 # scripts/package builds the tree, and defines `tree` and `package_version`.
 %global debug_package %{nil}
 %global _build_id_links none
+# The tree is stripped and compressed already.
+%global __os_install_post %{nil}
 # Enterprise Linux 8 reads this, whatever the building rpm prefers.
 %global _binary_payload w6.xzdio
 
