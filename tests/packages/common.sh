@@ -15,6 +15,8 @@ make_root() { # SUITE PACKAGE...
   grep -qsx VERSION_CODENAME=bookworm /etc/os-release || skip "the roots are made on Debian 12"
   "$checkout/scripts/install-deps" --guest
   use_suite "$1" amd64
+  # A mirror's copy of sid expires within a week. It is still signed, and an older one serves a root that is thrown away.
+  [[ $1 != sid ]] || sed -i 's/^deb \[/&check-valid-until=no /' sources.list
   mmdebstrap --quiet --variant=apt --dpkgopt=force-unsafe-io --include="${*:2}" "$1" root sources.list
   printf '#!/bin/sh\nexit 101\n' >root/usr/sbin/policy-rc.d && chmod +x root/usr/sbin/policy-rc.d
 }
@@ -31,9 +33,11 @@ files_of_ours() { (cd root && find etc usr var/lib -path '*nvmebalance*' | sort 
 
 plans_the_examples() {
   local example
-  for example in arm-server cloud-host two-drives; do
-    in_root nvmebalance plan --json --root /usr/share/nvmebalance/examples/$example.tar.gz >plan.json
-    check "$example: the plan has changes that raise the locality" \
-      jq -e '.changes != [] and any(.controllers[].locality; .planned > .now)' plan.json
+  # The verdict, and the locality now and as planned.
+  local -A wanted=([arm-server]="fixable 0 1" [cloud-host]="fixable 0 1" [two-drives]="needs-operator 1 1")
+  for example in "${!wanted[@]}"; do
+    in_root nvmebalance plan --json --root "/usr/share/nvmebalance/examples/$example.tar.gz" >plan.json
+    check "the plan for $example" test "${wanted[$example]}" = \
+      "$(jq -r '[.controllers[] | "\(.verdict) \(.locality.now) \(.locality.planned)"] | unique[]' plan.json)"
   done
 }
