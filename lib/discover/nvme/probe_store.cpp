@@ -1,14 +1,10 @@
 #include "discover/nvme/probe_store.hpp"
 
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/stat.h>
-
-#include <cerrno>
-#include <cstdio>
 
 #include "base/runtime_directory.hpp"
 #include "base/text.hpp"
+#include "fs/write_file.hpp"
 
 namespace nvmebalance {
 namespace {
@@ -53,40 +49,11 @@ std::optional<unsigned> read_record(const Root& root, const Record& record) {
   return parse_number<unsigned>(text->substr(record.key.size()));
 }
 
-Result<FileDescriptor> make_probe_directory(const DirectoryRoot& root) {
-  std::string path;
-  for (const auto name : split(probe_directory, "/")) {
-    const auto parent = root.open_file(path + '/', O_RDONLY | O_DIRECTORY);
-    if (!parent) return failure(parent);
-    path.append("/").append(name);
-    if (::mkdirat(parent->get(), std::string{name}.c_str(), 0755) != 0 && errno != EEXIST) {
-      return system_failure(path, errno);
-    }
-  }
-  return root.open_file(path, O_RDONLY | O_DIRECTORY);
-}
-
 // Replaces the record atomically, or removes it if there is no number.
 Result<void> write_record(const DirectoryRoot& root, const Record& record, std::optional<unsigned> value) {
-  const auto directory = make_probe_directory(root);
-  if (!directory) return failure(directory);
-  const std::string name = record.path.substr(record.path.rfind('/') + 1);
-  if (!value) {
-    return ::unlinkat(directory->get(), name.c_str(), 0) == 0 ? Result<void>{} : system_failure(record.path, errno);
-  }
-
-  const auto text = fmt::format("{}{}\n", record.key, *value);
-  const auto draft = name + ".new";
-  const auto file = root.open_file(record.path + ".new", O_WRONLY | O_CREAT | O_TRUNC, 0644);
-  if (!file) return failure(file);
-  errno = ENOSPC;  // A short write sets no errno, and means that the disk is full.
-  if (::write(file->get(), text.data(), text.size()) != std::ssize(text) || ::fsync(file->get()) != 0 ||
-      ::renameat(directory->get(), draft.c_str(), directory->get(), name.c_str()) != 0) {
-    const int cause = errno;
-    ::unlinkat(directory->get(), draft.c_str(), 0);
-    return system_failure(record.path, cause);
-  }
-  return {};
+  if (!value) return remove_file(root, record.path);
+  if (const auto made = make_directories(root, probe_directory); !made) return failure(made);
+  return replace_file(root, record.path, fmt::format("{}{}\n", record.key, *value));
 }
 
 }  // namespace
