@@ -40,6 +40,13 @@ TEST(Units, WhoseManagedVectorFiresElsewhereAreNamedAsText) {
   EXPECT_EQ(scene.plan().verdict, Verdict::Optimal);
 }
 
+TEST(Units, WhoseManagedVectorFiresElsewhereAreNamedOnlyToRoot) {
+  Scene scene{with_drive({.vectors = FakeVectors::Managed})};
+  submit_from_unit(scene, "6-7");
+  EXPECT_THAT(advice_on(scene.plan(), "outside-unit").text_without_names,
+              testing::StartsWith("The I/O of a unit, confined to CPUs 6-7, is finished on CPU 4"));
+}
+
 TEST(Units, GetTheUnboundWorkers) {
   Scene scene{with_tcp(FakeWorkqueue::Unbound)};
   submit_from_unit(scene, "2-3");

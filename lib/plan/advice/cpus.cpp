@@ -86,11 +86,16 @@ void advise_on_work_outside_units(const Positions& planned, const ControllerView
     units.insert(load.units.begin(), load.units.end());
   }
   if (outside < least_busy_rate) return;
-  advice_list.remedies.push_back(
-      {view.controller->name, "outside-unit",
-       fmt::format("The I/O of {}, confined to {}, is finished on {}, at the cost of whatever runs there. Choose a "
-                   "cpuset that includes the CPUs that finish it; plan --all shows them for each queue.",
-                   listed_names({units.begin(), units.end()}), cpus_in_words(unit_cpus), cpus_in_words(handlers))});
+  const auto text_about = [&](std::string_view whom) {
+    return fmt::format(
+        "The I/O of {}, confined to {}, is finished on {}, at the cost of whatever runs there. Choose a cpuset that "
+        "includes the CPUs that finish it; plan --all shows them for each queue.",
+        whom, cpus_in_words(unit_cpus), cpus_in_words(handlers));
+  };
+  advice_list.remedies.push_back({.controller = view.controller->name,
+                                  .id = "outside-unit",
+                                  .text = text_about(listed_names({units.begin(), units.end()})),
+                                  .text_without_names = text_about(units.size() == 1 ? "a unit" : "several units")});
 }
 
 }  // namespace
