@@ -17,6 +17,7 @@
 #include "fs/write_file.hpp"
 #include "remedy/boot_files.hpp"
 #include "remedy/reset_check.hpp"
+#include "remedy/reset_step.hpp"
 
 namespace nvmebalance::remedy {
 namespace {
@@ -141,7 +142,7 @@ Result<Controller> Runner::check_before(const ResetController& step, const Snaps
   if (risk.sole_disk && risk.sole_disk != step.sole_disk) {
     return refuse("it has become the last live path of " + *risk.sole_disk);
   }
-  if (step.parameter && *step.parameter != (root_->trimmed_text(parameter_path) == "Y")) {
+  if (step.parameter && *step.parameter != is_parameter_set(*root_)) {
     return refuse("somebody has changed wq_unbound");
   }
   return *controller;
