@@ -93,7 +93,7 @@ void Service::pass() {
   answers_.clear();
   if (control_) control_->answer_those_waiting();
 
-  const std::string status = balancer_.status() + (policy_fault_ ? "; the last reload failed" : "");
+  const std::string status = balancer_.status() + (refused_policy_ ? "; the last reload failed" : "");
   if (std::exchange(status_, status) != status) sd_notifyf(0, "STATUS=%s", printable(status).c_str());
   const Time end = Time::clock::now();
   timer_.ring_at(end + balancer_.loop().pause_after_pass(end));
@@ -110,19 +110,21 @@ const std::string* Service::answer(StatusQuestion question) {
   return &known->second;
 }
 
+Result<Policy> Service::read_policy() const {
+  return load_policy(options_.config, root_).map([](const LoadedPolicy& loaded) { return loaded.policy; });
+}
+
 void Service::check_policy() {
-  const auto loaded = load_policy(options_.config, root_);
-  if (loaded ? policy_fault_ || loaded->policy != balancer_.policy() : loaded.error() != policy_fault_) reload();
+  if (read_policy() != refused_policy_.value_or(balancer_.policy())) reload();
   policy_timer_.ring_at(Time::clock::now() + policy_check_interval);
 }
 
 void Service::reload() {
   sd_notify(0, "RELOADING=1");
   take_events();
-  const auto reloaded = load_policy(options_.config, root_).and_then([&](const LoadedPolicy& loaded) {
-    return balancer_.reload(loaded.policy);
-  });
-  policy_fault_ = reloaded ? std::nullopt : std::optional{reloaded.error()};
+  const Result<Policy> policy = read_policy();
+  const auto reloaded = policy.and_then([&](const Policy& valid) { return balancer_.reload(valid); });
+  refused_policy_ = reloaded ? std::nullopt : std::optional{policy};
   if (reloaded) {
     log_.info(log_message("reloaded the policy"));
   } else {

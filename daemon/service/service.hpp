@@ -31,6 +31,7 @@ class Service {
   void take_events();
   void pass();
   [[nodiscard]] const std::string* answer(StatusQuestion question);
+  [[nodiscard]] Result<Policy> read_policy() const;
   void check_policy();
   void reload();
   void stop();
@@ -40,7 +41,7 @@ class Service {
   Balancer& balancer_;
   spdlog::logger& log_;
   std::string status_;
-  std::optional<Error> policy_fault_;
+  std::optional<Result<Policy>> refused_policy_;   // what the last reload read, if it failed
   std::map<StatusQuestion, std::string> answers_;  // of this pass, so that more callers cost no more
 
   Handle<sd_event, sd_event_unref> loop_;
