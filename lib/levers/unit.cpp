@@ -31,8 +31,8 @@ done)sh";
 
 std::string companion_of(const std::string& unit) { return fmt::format("nvmebalance-widen@{}.service", unit); }
 
-std::string present_cpus(const Root& root, const std::string& unit) {
-  return allowed_cpus(root, unit, running_group(root, unit)).value_or("");
+Result<std::string> present_cpus(const Root& root, const std::string& unit) {
+  return allowed_cpus(root, unit, running_group(root, unit)).map([](const auto& cpus) { return cpus.value_or(""); });
 }
 
 // systemd answers a call before it has done all that follows from it.
@@ -87,9 +87,9 @@ Attempt<std::optional<std::string>> UnitDriver::change(const Target& target, con
   using enum Outcome::Status;
   const std::string& unit = target.setting.owner;
   const std::string& to = request.values.front();
-  if (const auto same = compare(unit, present_cpus(target.root, unit), request); !same) {
-    return tl::unexpected(same.error());
-  }
+  const auto present = present_cpus(target.root, unit);
+  if (!present) return write_error(Failed, present.error());
+  if (const auto same = compare(unit, *present, request); !same) return tl::unexpected(same.error());
   const auto systemd = Systemd::connect(target.root);
   if (!systemd) return write_error(Failed, systemd.error());
 
@@ -104,7 +104,7 @@ Attempt<std::optional<std::string>> UnitDriver::change(const Target& target, con
     done = is_set ? narrow(target.root, *systemd, unit, to) : failure(is_set);
   }
   if (!done) return tl::unexpected(WriteError{Failed, done.error(), true});
-  return present_cpus(target.root, unit);
+  return present_cpus(target.root, unit).value_or(to);
 }
 
 // A companion that stayed would clear the operator's CPUs if they happened to be the same as ours.

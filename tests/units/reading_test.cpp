@@ -66,6 +66,18 @@ TEST(Applications, AreForgottenAfterARestartAndLeftToWhoeverSetsTheirCpus) {
   EXPECT_TRUE(reconciled("").held.contains(database_cpus));
 }
 
+TEST(Applications, AreKeptInTheJournalWhileTheirCpusCannotBeRead) {
+  for (const std::string& file : {database_group + "/cpuset.cpus", std::string{"/sys/devices/system/cpu/possible"}}) {
+    FakeHost host = database_host();
+    host.write(database_group + "/cpuset.cpus", "4-7");
+    host.write(file, "4-7", 0);
+    const Snapshot snapshot = read_snapshot(host.root(), {.held = {database_cpus}});
+    EXPECT_TRUE(
+        reconcile({.held = {{database_cpus, {.written = "4-7"}}}}, snapshot).journal.held.contains(database_cpus))
+        << file;
+  }
+}
+
 TEST(Applications, BelowARootAreChangedOnlyOverThatRootsBus) {
   const TemporaryDirectory directory;
   unpack(database_host().root(), directory.path());

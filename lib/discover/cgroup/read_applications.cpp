@@ -108,10 +108,15 @@ void read_applications(DeviceFiles& files, const Kernel& kernel, const ReadOptio
 
   for (auto& [name, unit] : find_applications(root, options.applications, options.held)) {
     const auto value = allowed_cpus(root, name, unit.group);
-    if (!value || !applications.has_cpusets) continue;
-    files.add(unit.cpus, {.value = *value, .incarnation = run_of(root, unit), .owner = name});
+    if (!value) {
+      snapshot.partly_read.insert(Owner::Unit);
+      snapshot.warnings.push_back(value.error());
+    }
+    if (!value || !*value || !applications.has_cpusets) continue;
+    const std::string& cpus = **value;
+    files.add(unit.cpus, {.value = cpus, .incarnation = run_of(root, unit), .owner = name});
     // A unit may have thousands of threads, and one that is narrow must be widened in a hurry.
-    if (unit.is_running() && value->empty()) read_confinement(root, snapshot.processors.online, unit);
+    if (unit.is_running() && cpus.empty()) read_confinement(root, snapshot.processors.online, unit);
     applications.units[name] = std::move(unit);
   }
   warn_of_unmatched(options, snapshot);
@@ -126,7 +131,7 @@ std::string outline_applications(const Root& root, std::span<const std::string> 
   std::string outline;
   for (const auto& [name, unit] : find_applications(root, patterns, held)) {
     outline += fmt::format("{} {} {} {}\n", name, unit.group, run_of(root, unit),
-                           allowed_cpus(root, name, unit.group).value_or("gone"));
+                           allowed_cpus(root, name, unit.group).value_or("unread").value_or("gone"));
   }
   return outline;
 }

@@ -58,14 +58,22 @@ std::vector<std::string> runtime_drop_ins(const std::string& unit) {
           fmt::format("/run/systemd/transient/{}.d/50-AllowedCPUs.conf", unit)};
 }
 
-std::optional<std::string> allowed_cpus(const Root& root, const std::string& unit, const std::string& group) {
-  // A group has no such file until the cpuset controller is enabled for it.
-  const auto text = group.empty() ? cpus_for_next_start(root, unit) : root.read(group + "/cpuset.cpus").value_or("");
+Result<std::optional<std::string>> allowed_cpus(const Root& root, const std::string& unit, const std::string& group) {
+  std::optional<std::string> text;
+  if (group.empty()) {
+    text = cpus_for_next_start(root, unit);
+  } else {
+    const auto read = root.read(group + "/cpuset.cpus");
+    // A group has no such file until the cpuset controller is enabled for it.
+    if (!read && !is_missing(read)) return failure(read);
+    text = read.value_or("");
+  }
   if (!text) return std::nullopt;
   // The kernel does not let a group with tasks return to an empty set, so one that names every CPU means the same.
   const CpuSet cpus = CpuSet::list_or_empty(*text);
-  return cpus.covers(CpuSet::list_or_empty(root.read("/sys/devices/system/cpu/possible").value_or(""))) ? ""
-                                                                                                        : cpus.list();
+  return root.read("/sys/devices/system/cpu/possible").and_then(CpuSet::parse_list).map([&](const CpuSet& all) {
+    return std::optional{cpus.covers(all) ? "" : cpus.list()};
+  });
 }
 
 }  // namespace nvmebalance

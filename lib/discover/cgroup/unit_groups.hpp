@@ -31,7 +31,7 @@ constexpr const char* root_group = "/sys/fs/cgroup";
 
 // A unit's AllowedCPUs= as Setting::value, from its group or else, for a unit that has stopped, from what systemd has
 // kept for its next start. None if there is neither.
-[[nodiscard]] std::optional<std::string> allowed_cpus(const Root& root, const std::string& unit,
-                                                      const std::string& group);
+[[nodiscard]] Result<std::optional<std::string>> allowed_cpus(const Root& root, const std::string& unit,
+                                                              const std::string& group);
 
 }  // namespace nvmebalance
