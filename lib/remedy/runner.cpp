@@ -161,10 +161,13 @@ Result<void> Runner::wait_until_back(const ResetController& step, const Controll
     if (state == "live") {
       const Snapshot snapshot = read_snapshot(*root_);
       const Controller* after = controller_named(snapshot, step.name);
-      if (after == nullptr) continue;
-      const auto lost = lost_disk(before, *after);
-      if (!lost && after->is_live()) return {};
-      state = lost ? "live, but no usable path to " + *lost : after->state;
+      if (after == nullptr) {
+        state = "live, but unreadable";
+      } else {
+        const auto lost = lost_disk(before, *after);
+        if (!lost && after->is_live()) return {};
+        state = lost ? "live, but no usable path to " + *lost : after->state;
+      }
     }
     if (patience_.is_interrupted()) return failure(step.name, fmt::format("interrupted while it is {}", state));
     if (Time::clock::now() >= deadline) {
