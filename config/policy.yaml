@@ -8,7 +8,7 @@
 version: 1
 
 # enforce: write what the plan says.
-# observe: write nothing more, and keep what is in place. With a reload, this is the brake.
+# observe: write nothing more, and keep what is in place. With a reload, this pauses the service.
 mode: enforce
 
 # Where a controller's interrupts and workers go.

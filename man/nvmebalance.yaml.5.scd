@@ -23,7 +23,7 @@ _policy.yaml_ is read first, then the files in _policy.d_ whose names end in _.y
 	The version of this format. A later one is refused.
 
 *mode*: enforce | observe
-	With _observe_, nothing more is written and what is in place is kept; the changes are shown as withheld. With a reload, this is the brake. Default: _enforce_.
+	With _observe_, nothing more is written and what is in place is kept; the changes are shown as withheld. With a reload, this pauses the service. Default: _enforce_.
 
 *strategy*: submitters | device | spread | ignore
 	Where a controller's interrupts and workers go: beside the CPUs that submit its I/O; on its effective node; evenly, whoever submits; or nowhere, leaving it alone. Default: _submitters_.
