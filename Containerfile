@@ -1,4 +1,4 @@
-# The image that config/kubernetes.yaml runs: podman build -t nvmebalance .
+# The image that config/kubernetes.yaml runs: buildah build -t nvmebalance .
 FROM debian:12 AS build
 COPY . /source
 RUN /source/scripts/package /package

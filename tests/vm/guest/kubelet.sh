@@ -67,6 +67,10 @@ static_pod_add() {
   patiently is_pod_ready
 }
 
+pod_exec() { # COMMAND...: as `kubectl exec` has containerd do
+  ctr --namespace k8s.io tasks exec --exec-id lab "$(pod_status '.containerStatuses[0].containerID | sub(".*/"; "")')" "$@"
+}
+
 has_no_containers() { ! compgen -G '/run/containerd/io.containerd.runtime.v2.task/k8s.io/*' >/dev/null; }
 
 static_pod_delete() {
