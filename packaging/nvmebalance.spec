@@ -38,8 +38,12 @@ cp -a %{tree}/. %{buildroot}
 if [ -d /run/systemd/system ]; then systemctl daemon-reload || :; fi
 
 %preun
-if [ "$1" -eq 0 ]; then step=remove; else step=upgrade; fi
-/usr/libexec/nvmebalance/retire $step %{version} || :
+# At an upgrade the new files are in place already. If they are of this version, its kernel module stays.
+if [ "$1" -eq 0 ]; then
+  /usr/libexec/nvmebalance/retire remove %{version} || :
+elif [ "$(/usr/bin/nvmebalance --version)" != "nvmebalance %{version}" ]; then
+  /usr/libexec/nvmebalance/retire upgrade %{version} || :
+fi
 
 %postun
 if [ -d /run/systemd/system ]; then
