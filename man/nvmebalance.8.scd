@@ -505,7 +505,7 @@ A last path needs *--allow-single-path*. Even then it is refused if it has TLS, 
 
 # KERNEL MODULE
 
-The kernel offers no way to move a managed vector or a bound nvme_tcp worker. The optional module in the package _nvmebalance-dkms_ adds one, as files below _/sys/class/nvme/nvmeN/nvmebalance_. *nvmebalance* uses them whenever the module is loaded, needs no policy for that, and never loads it. Unloading it undoes its moves.
+The kernel offers no way to move a managed vector or a bound nvme_tcp worker. The optional kernel module (on Debian, the package _nvmebalance-dkms_) adds one, as files below _/sys/class/nvme/nvmeN/nvmebalance_. *nvmebalance* uses them whenever the module is loaded, needs no policy for that, and never loads it. Unloading it undoes its moves.
 
 The module taints the kernel, and needs an enrolled key under Secure Boot. A vendor may decline to support such a kernel. From Linux 6.14 and 6.12.13, a queue that disconnects while its worker is moved skews the count of queues for each CPU by which nvme_tcp places new ones.
 

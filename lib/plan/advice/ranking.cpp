@@ -60,7 +60,7 @@ constexpr auto terms_by_merit = std::to_array<Terms>({
     {"out-of-reach", finishes_locally, load_is_confined},
 });
 constexpr Terms last_resort{.id = "install-module",
-                            .gist = "install the package nvmebalance-dkms, which taints the kernel"};
+                            .gist = "install the module (on Debian, nvmebalance-dkms), which taints the kernel"};
 
 const Terms* terms_of(AdviceId id) {
   if (id == last_resort.id) return &last_resort;
