@@ -71,6 +71,17 @@ std::map<NodeId, UnitState::Memory> memory_by_node(const Root& root, const std::
   return memory;
 }
 
+// A container or a user may run a systemd of its own, whose units are not the host's although they share names.
+const std::string_view& outermost_owner(const std::vector<std::string_view>& path) {
+  const auto is_slice = [](std::string_view name) { return name.ends_with(".slice") || name == ".."; };
+  const auto top = std::ranges::find_if_not(path, is_slice);
+  if (top == path.end()) return path.back();
+  if (is_unit_with_tasks(*top)) return *top;
+  // Made without systemd, as docker/3f2a is.
+  return *std::prev(
+      std::find_if(top, path.end(), [&](auto name) { return is_slice(name) || is_unit_with_tasks(name); }));
+}
+
 void add_load(const CgroupLoad& load, const std::string& unit, const CpuSet& cpus, Activity& activity) {
   for (auto& [name, controller] : activity.controllers) {
     const auto submitted = load.submitted.find(name);
@@ -89,8 +100,7 @@ void add_load(const CgroupLoad& load, const std::string& unit, const CpuSet& cpu
 Units::Unit Units::unit_at(std::string_view path) {
   const auto names = split(path, "/");
   if (names.empty() || names.back() == "..") return {};
-  const auto deepest = std::find_if(names.rbegin(), names.rend(), is_unit_with_tasks);
-  const std::string_view& own = deepest == names.rend() ? names.back() : *deepest;
+  const std::string_view& own = outermost_owner(names);
   Unit unit{.name = unit_named_by(own), .group = root_group};
   // Either it is outside our cgroup namespace, or a user has chosen a name that would lead out of the hierarchy.
   const bool is_in_reach = std::ranges::count(names, "..") == 0;
