@@ -15,9 +15,10 @@ struct Application {
   SettingId cpus;     // its AllowedCPUs=; the value is empty while it may use all
   std::string group;  // its directory below /sys/fs/cgroup; empty unless it is running
   bool is_listed = false;
+  CpuSet slice_cpus;  // set if a slice above it confines it
   // These two are read only while the value is empty.
-  CpuSet slice_cpus;   // set if a slice above it confines it
-  CpuSet thread_cpus;  // set if one of its threads has a mask of its own
+  CpuSet thread_cpus;                   // set if one of its threads has a mask of its own
+  std::map<NodeId, double> huge_pages;  // in bytes; a control group's memory statistics leave them out
 
   [[nodiscard]] bool is_running() const { return !group.empty(); }
 };

@@ -44,6 +44,36 @@ TEST(AListedUnit, GoesToAWorkerThatCannotMoveAndElseToTheNic) {
   }
 }
 
+TEST(AListedUnit, GoesToTheNicIfTheWorkerFollowsItsReplies) {
+  FakeHost host = with_tcp(FakeWorkqueue::Bound);
+  host.write("/sys/module/nvme_tcp/parameters/wq_unbound", "Y");
+  add_unit(host, database_group);
+  EXPECT_THAT(targets(UnitScene{host}.plan(), SettingKind::UnitCpus), ElementsAre("4-7"));
+}
+
+TEST(AListedUnit, IsWidenedOnceItsSliceIsConfined) {
+  FakeHost host = database_host();
+  UnitScene scene{host};
+  scene.apply();
+  host.write(database_group + "/cpuset.cpus", "4-7");
+  host.write("/sys/fs/cgroup/system.slice/cpuset.cpus.effective", "2-5");
+  scene.snapshot.applications = UnitScene{host}.snapshot.applications;
+  EXPECT_THAT(targets(scene.plan(), SettingKind::UnitCpus), ElementsAre(""));
+}
+
+TEST(AListedUnit, IsLeftAloneIfItsHugePagesAreElsewhere) {
+  for (const auto& [node, obstacle] : {std::pair{0, "memory-elsewhere"}, std::pair{1, ""}}) {
+    FakeHost host = database_host();
+    host.write("/proc/100/status", "HugetlbPages:\t 1048576 kB\nCpus_allowed_list:\t0-7");
+    for (const int each : {0, 1}) {
+      host.write(
+          fmt::format("/sys/devices/system/node/node{}/meminfo", each),
+          fmt::format("Node {0} HugePages_Total: 600\nNode {0} HugePages_Free: {1}", each, each == node ? 88 : 600));
+    }
+    EXPECT_EQ(UnitScene{host}.obstacle(), obstacle);
+  }
+}
+
 TEST(AListedUnit, IsLeftAloneWhereTheHostOrItsOwnerForbidsIt) {
   const auto obstacle_after = [](const std::string& path, const char* text) {
     FakeHost host = database_host();

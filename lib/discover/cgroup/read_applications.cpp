@@ -44,43 +44,72 @@ CpuSet effective_cpus(const Root& root, std::string group) {
   return {};
 }
 
-// The CPUs of the first thread, in the group or below it, that does not have `expected`.
-CpuSet other_thread_mask(const Root& root, const std::string& top, const CpuSet& expected, const CpuSet& online) {
+CpuSet slice_cpus(const Root& root, const Application& unit) {
+  const CpuSet cpus = unit.is_running() ? effective_cpus(root, parent_of(unit.group)) : CpuSet{};
+  return cpus == effective_cpus(root, root_group) ? CpuSet{} : cpus;
+}
+
+// Of the group and those below it.
+std::vector<std::string> threads_in(const Root& root, const std::string& top) {
+  std::vector<std::string> found;
   for (std::vector<std::string> groups{top}; !groups.empty();) {
     const std::string group = std::move(groups.back());
     groups.pop_back();
     const auto threads = root.read(group + "/cgroup.threads");
     if (!threads) continue;
-    for (const std::string_view thread : split(*threads)) {
-      const std::string status = root.read(fmt::format("/proc/{}/status", thread)).value_or("");
-      const auto mask = field_after(status, "Cpus_allowed_list:");
-      if (CpuSet cpus = CpuSet::list_or_empty(mask.value_or("")) & online; mask && cpus != expected) return cpus;
-    }
+    for (const std::string_view thread : split(*threads)) found.emplace_back(thread);
     if (field_after(root.read(group + "/cgroup.stat").value_or(""), "nr_descendants") == "0") continue;
     for (const std::string& name : root.names_in(group)) {
       groups.push_back(fmt::format("{}/{}", group, name));
     }
   }
-  return {};
+  return found;
 }
 
-void read_confinement(const Root& root, const CpuSet& online, Application& unit) {
-  const CpuSet of_slice = effective_cpus(root, parent_of(unit.group));
-  if (of_slice != effective_cpus(root, root_group)) unit.slice_cpus = of_slice;
-  const CpuSet own = effective_cpus(root, unit.group);
-  unit.thread_cpus = other_thread_mask(root, unit.group, own.empty() ? online : own, online);
-}
+struct NodeMemory {
+  std::uint64_t available_bytes = 0;  // free or cached
+  double huge_pages_in_use = 0;
+};
 
-std::uint64_t available_memory(const Root& root, NodeId node) {
+NodeMemory memory_of(const Root& root, NodeId node) {
   const std::string text = root.read(fmt::format("/sys/devices/system/node/node{}/meminfo", number(node))).value_or("");
-  std::uint64_t kibibytes = 0;
+  NodeMemory memory;
   for (const std::string_view line : split(text, "\n")) {
     const auto words = split(line);  // "Node 0 MemFree: 1024 kB"
-    if (words.size() > 3 && (words[2] == "MemFree:" || words[2].ends_with("(file):"))) {
-      kibibytes += parse_number<std::uint64_t>(words[3]).value_or(0);
-    }
+    if (words.size() < 4) continue;
+    const auto amount = parse_number<std::uint64_t>(words[3]).value_or(0);
+    if (words[2] == "MemFree:" || words[2].ends_with("(file):")) memory.available_bytes += amount * 1024;
+    if (words[2] == "HugePages_Total:") memory.huge_pages_in_use += static_cast<double>(amount);
+    if (words[2] == "HugePages_Free:") memory.huge_pages_in_use -= static_cast<double>(amount);
   }
-  return kibibytes * 1024;
+  return memory;
+}
+
+// Only a tracer may see where a task's huge pages are, so they are taken to lie as all of the host's do.
+std::map<NodeId, double> huge_pages_by_node(const Root& root, const Processors& processors, double bytes) {
+  std::map<NodeId, double> pages;
+  double all = 0;
+  for (const Node& node : processors.nodes) all += pages[node.id] = memory_of(root, node.id).huge_pages_in_use;
+  for (auto& [node, amount] : pages) amount = all > 0 ? bytes * amount / all : 0;
+  return pages;
+}
+
+void read_threads(const Root& root, const Processors& processors, Application& unit) {
+  const CpuSet own = effective_cpus(root, unit.group);
+  std::uint64_t huge_kibibytes = 0;  // a database's processes share theirs, so the most that one maps
+  for (const std::string& thread : threads_in(root, unit.group)) {
+    const std::string status = root.read(fmt::format("/proc/{}/status", thread)).value_or("");
+    const auto mask = field_after(status, "Cpus_allowed_list:");
+    const CpuSet cpus = CpuSet::list_or_empty(mask.value_or("")) & processors.online;
+    if (mask && cpus != (own.empty() ? processors.online : own)) {
+      unit.thread_cpus = cpus;
+      return;
+    }
+    const auto huge = split(field_after(status, "HugetlbPages:").value_or(""));
+    if (!huge.empty()) huge_kibibytes = std::max(huge_kibibytes, parse_number<std::uint64_t>(huge.front()).value_or(0));
+  }
+  if (huge_kibibytes > 0)
+    unit.huge_pages = huge_pages_by_node(root, processors, 1024 * static_cast<double>(huge_kibibytes));
 }
 
 void warn_of_unmatched(const ReadOptions& options, Snapshot& snapshot) {
@@ -115,14 +144,15 @@ void read_applications(DeviceFiles& files, const Kernel& kernel, const ReadOptio
     if (!value || !*value || !applications.has_cpusets) continue;
     const std::string& cpus = **value;
     files.add(unit.cpus, {.value = cpus, .incarnation = run_of(root, unit), .owner = name});
+    unit.slice_cpus = slice_cpus(root, unit);
     // A unit may have thousands of threads, and one that is narrow must be widened in a hurry.
-    if (unit.is_running() && cpus.empty()) read_confinement(root, snapshot.processors.online, unit);
+    if (unit.is_running() && cpus.empty()) read_threads(root, snapshot.processors, unit);
     applications.units[name] = std::move(unit);
   }
   warn_of_unmatched(options, snapshot);
   if (applications.units.empty()) return;
   for (const Node& node : snapshot.processors.nodes) {
-    applications.available_memory[node.id] = available_memory(root, node.id);
+    applications.available_memory[node.id] = memory_of(root, node.id).available_bytes;
   }
 }
 
@@ -130,7 +160,7 @@ std::string outline_applications(const Root& root, std::span<const std::string> 
                                  const std::set<SettingId>& held) {
   std::string outline;
   for (const auto& [name, unit] : find_applications(root, patterns, held)) {
-    outline += fmt::format("{} {} {} {}\n", name, unit.group, run_of(root, unit),
+    outline += fmt::format("{} {} {} {} {}\n", name, unit.group, run_of(root, unit), slice_cpus(root, unit).list(),
                            allowed_cpus(root, name, unit.group).value_or("unread").value_or("gone"));
   }
   return outline;

@@ -16,7 +16,8 @@ constexpr double least_notable_memory = 256 << 20;
 std::optional<NodeId> node_to_run_on(const PlanContext& context, const ControllerView& view) {
   CpuSet fixed;
   for (const Queue& queue : view.controller->queues) {
-    if (queue.worker && !worker_lever(context.policy, queue)) fixed.insert(*queue.worker);
+    if (queue.worker && !view.worker_follows_arrival && !worker_lever(context.policy, queue))
+      fixed.insert(*queue.worker);
   }
   if (!fixed.empty() && !spans_nodes(context.processors, fixed)) return context.processors.node_of(fixed.front());
   return view.node.is_trusted() ? view.node.physical : std::nullopt;
@@ -116,7 +117,8 @@ class UnitPlanner {
     return std::nullopt;
   }
 
-  [[nodiscard]] std::optional<UnitObstacle> memory_obstacle(const UnitState& state, NodeId node) const {
+  [[nodiscard]] std::optional<UnitObstacle> memory_obstacle(const Application& unit, const UnitState& state,
+                                                            NodeId node) const {
     double all = 0;
     double elsewhere = 0;
     double to_fit = 0;
@@ -124,6 +126,10 @@ class UnitPlanner {
       all += memory.bytes;
       elsewhere += where == node ? 0 : memory.bytes;
       to_fit += where == node ? 0 : memory.anonymous_bytes;
+    }
+    for (const auto& [where, bytes] : unit.huge_pages) {
+      all += bytes;
+      elsewhere += where == node ? 0 : bytes;
     }
     // A node without memory takes it from its neighbours whoever runs there.
     const Node* found = context_.processors.find_node(node);
@@ -144,7 +150,7 @@ class UnitPlanner {
     const UnitState state = found == context_.activity.units.end() ? UnitState{} : found->second;
     if (!context_.policy.restore_on_exit) return NoRestore;
     if (desired_.vetoes().contains(unit.cpus)) return Guarded;
-    if (const auto obstacle = plan.node ? memory_obstacle(state, *plan.node) : NoNode) return obstacle;
+    if (const auto obstacle = plan.node ? memory_obstacle(unit, state, *plan.node) : NoNode) return obstacle;
     if (narrow_.contains(plan.name)) return std::nullopt;
     if (history.widenings.is_waiting(plan.name, context_.now)) return BackingOff;
     if (!state.demand || context_.activity.cpu_busy.empty()) return NoRoom;
