@@ -15,17 +15,21 @@ namespace {
 
 // systemd keeps the property across a restart, which is over before we could react. So a narrow unit gets a companion
 // that systemd stops first, and which then runs this. It also removes the drop-in, which no call on the bus does and
-// which would override the unit's own file. Its arguments are the unit, our CPUs, and the drop-in's possible paths.
+// which would override the unit's own file; CPUs that this has hidden meanwhile take a reload. Its arguments are the
+// unit, our CPUs, and the drop-in's possible paths.
 constexpr const char* widening_script = R"sh(unit=$1 ours=$2; shift 2
 if [ "$(systemctl show --value -p AllowedCPUs -- "$unit" | tr ' ' ,)" = "$ours" ]; then
   for cpus in "$(cat /sys/devices/system/cpu/possible)" ""; do
     systemctl set-property --runtime -- "$unit" AllowedCPUs="$cpus" || exit
   done
 fi
+hidden=$(systemctl cat -- "$unit" | grep '^ *AllowedCPUs *= *[0-9]')
 for file; do
   [ -f "$file" ] || continue
   case $(sed -n 's/^AllowedCPUs=//p' "$file" | tail -n 1 | tr ' ' ,) in
-    "" | "$ours") rm "$file" && rmdir --ignore-fail-on-non-empty "$(dirname "$file")" ;;
+    "" | "$ours")
+      rm "$file" && rmdir --ignore-fail-on-non-empty "$(dirname "$file")"
+      [ -z "$hidden" ] || systemctl daemon-reload ;;
   esac
 done)sh";
 

@@ -115,3 +115,12 @@ watch_writes() { # [PROGRAM [TRACE BUFFER]]
 writes_seen() { # since watch_writes, which this ends; the attempts themselves go to standard error
   trace_stop writes | awk 'NR <= 10 && /nvmebalance/ { print "        " $0 >"/dev/stderr" } /nvmebalance.*\[[0-9]+\]/ { n++ } END { print n + 0 }'
 }
+
+# A harm that is real: the tracer takes many stack traces of each such call, until `trace_stop harm`.
+slow_down() { # FUNCTION FILTER
+  local number
+  for number in {1..20}; do echo "p:harm/trace$number $1"; done >>"$tracing/kprobe_events"
+  trace_start harm harm "$2" # by a filter, as tracing_cpumask drops a stack trace only after taking it
+  echo 16 >"$tracing/instances/harm/buffer_size_kb"
+  echo 1 >"$tracing/instances/harm/options/stacktrace"
+}
