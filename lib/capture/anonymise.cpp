@@ -124,7 +124,8 @@ std::string anonymous_content(std::string_view path, const std::string& content,
 
   if (is_mount_table(path)) return anonymous_mounts(value, pseudonyms);
   if (path.ends_with("/dm/name")) return pseudonyms.volume(value) + '\n';
-  // Discovery reads no key and no host identifier today. These rules keep them out should it ever do so.
+  // Discovery reads only the id of a TLS key. These rules also keep out secrets and host identifiers, should it read
+  // them.
   if (mentions(name, "secret") || mentions(name, "key")) return value == "none" ? content : "removed\n";
   if (name == "serial") return pseudonyms.serial(value) + '\n';
   if (name.ends_with("nqn")) return pseudonyms.nqn(value) + '\n';

@@ -81,8 +81,9 @@ struct Connection {
   std::optional<unsigned> queues_granted;  // the target's cap on I/O queues, if `probe` has asked for it
   WorkerBinding binding{};
   bool has_tls = false;
-  bool fails_fast = false;  // fast_io_fail_tmo is set, so I/O fails if a reconnect takes long
-  std::string target;       // address and port in one spelling, "2001:db8::1 4420"; empty if unknown
+  bool fails_fast = false;     // fast_io_fail_tmo is set, so I/O fails if a reconnect takes long
+  bool never_retries = false;  // ctrl_loss_tmo is 0
+  std::string target;          // address and port in one spelling, "2001:db8::1 4420"; empty if unknown
 
   // Names a socket's replies by their source and destination: "192.0.2.10 4420 192.0.2.1 40312".
   [[nodiscard]] std::string flow_name(const Socket& socket) const {

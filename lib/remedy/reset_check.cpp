@@ -28,9 +28,6 @@ ResetRisk check_reset(const Root& root, const Snapshot& snapshot, const Controll
       has_secret(root, controller.path + "/dhchap_ctrl_secret")) {
     risk.obstacle = fmt::format("it is the last path of {} and uses authentication, whose secret may have changed",
                                 *risk.sole_disk);
-  } else if (root.trimmed_text(controller.path + "/ctrl_loss_tmo") == "0") {
-    risk.obstacle = fmt::format(
-        "it is the last path of {} and its ctrl_loss_tmo is 0, so one failed attempt would delete it", *risk.sole_disk);
   }
   return risk;
 }

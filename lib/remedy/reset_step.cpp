@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "base/text.hpp"
 #include "remedy/reset_check.hpp"
 
@@ -31,8 +33,13 @@ tl::expected<ResetController, std::string> reset_step(const Root& root, const Sn
 }
 
 RemedyRecord without_ended_resets(RemedyRecord record, const Snapshot& snapshot) {
-  std::erase_if(record.open_resets,
-                [&](const auto& open) { return live_paths(snapshot, open.first) >= open.second.live_paths; });
+  std::erase_if(record.open_resets, [&](const auto& open) {
+    const auto is_back = [&](const Controller& path) {
+      return path.name == open.second.controller && path.subsystem == open.first && path.state == "live";
+    };
+    return std::ranges::any_of(snapshot.controllers, is_back) ||
+           live_paths(snapshot, open.first) >= open.second.live_paths;
+  });
   return record;
 }
 

@@ -58,6 +58,8 @@ TEST(UnboundWorkqueue, IsPricedForThePathsThatTheVolumeHas) {
   FakeHost lone = array_host(1);
   EXPECT_THAT(advice_for(lone).price, HasSubstr("last path of nvme0n1"));
   EXPECT_EQ(advice_for(lone).command, "nvmebalance remedy unbound-workqueue") << "the risk is the operator's to accept";
+  lone.write("/sys/class/nvme/nvme0/ctrl_loss_tmo", "0");
+  EXPECT_THAT(advice_for(lone).price, ContainsRegex("next boot.*ctrl_loss_tmo"));
   lone.write("/sys/class/nvme/nvme0/fast_io_fail_tmo", "7");
   EXPECT_THAT(advice_for(lone).price, ContainsRegex("next boot.*fast_io_fail_tmo"));
   EXPECT_EQ(advice_for(lone).command, "nvmebalance remedy --persist unbound-workqueue");

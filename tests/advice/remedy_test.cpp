@@ -170,6 +170,8 @@ TEST_F(RemedySteps, ResetNoFurtherPathWhileOneHasNotComeBack) {
   EXPECT_THAT(choose().refusals, Contains(HasSubstr("nvme1 has not come back")));
   set("nvme1", "state", "live");
   EXPECT_THAT(outline(choose()), Contains("Reset nvme0"));
+  set("nvme2", "state", "connecting");
+  EXPECT_THAT(outline(choose()), Contains("Reset nvme0")) << "another path is down, but the one that we reset is back";
 }
 
 TEST_F(RemedySteps, LeaveABootFileThatSomebodyHasEdited) {

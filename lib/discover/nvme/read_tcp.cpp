@@ -111,6 +111,7 @@ Connection read_connection(DeviceFiles& files, const Controller& controller) {
   }
   connection.has_tls = !files.text_if_permitted(controller.path + "/tls_key").value_or("").empty();
   connection.fails_fast = files.text(controller.path + "/fast_io_fail_tmo").value_or("off") != "off";
+  connection.never_retries = files.text(controller.path + "/ctrl_loss_tmo") == "0";
   return connection;
 }
 

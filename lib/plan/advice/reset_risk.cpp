@@ -36,6 +36,9 @@ ResetRisk reset_risk(const Snapshot& snapshot, const Controller& controller) {
   } else if (risk.sole_disk && connection.fails_fast) {
     risk.obstacle = fmt::format(
         "it is the last path of {} and has fast_io_fail_tmo, so a slow reconnect would fail I/O", *risk.sole_disk);
+  } else if (risk.sole_disk && connection.never_retries) {
+    risk.obstacle = fmt::format(
+        "it is the last path of {} and its ctrl_loss_tmo is 0, so one failed attempt would delete it", *risk.sole_disk);
   }
   return risk;
 }

@@ -18,7 +18,7 @@ std::string price_of_reset(const ResetRisk& risk) {
   if (risk.sole_disk) {
     return fmt::format(
         "This is the last path of {}, so remedy resets it only with --allow-single-path: I/O stalls meanwhile, and if "
-        "the target refuses the reconnect, the disk is lost.",
+        "the target refuses the reconnect, the disk is lost. If it uses authentication, only --persist is left.",
         printable(*risk.sole_disk));
   }
   return "One path at a time is reset, while the others carry the I/O. Passthrough commands in flight can fail.";
