@@ -143,6 +143,7 @@ TEST(Pcie, TellsManagedVectorsAsFarAsThatShows) {
 TEST(Pcie, VectorsBehindVmdCannotMove) {
   FakeHost host = host_with({.address = "10000:01:00.0"});
   EXPECT_FALSE(read_clean(host).controllers.at(0).behind_vmd) << "bypass mode";
+  EXPECT_FALSE(read_clean(host).controllers.at(0).module_knows_chip);
   for (const int irq : {40, 41, 42}) host.write(fmt::format("/sys/kernel/irq/{}/chip_name", irq), "VMD-MSI");
   EXPECT_TRUE(read_clean(host).controllers.at(0).behind_vmd);
   EXPECT_EQ(managed_letters(host), "mmm");

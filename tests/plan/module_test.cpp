@@ -223,6 +223,9 @@ TEST(WithoutTheModule, ItIsNotOfferedWhereItWouldNotHelp) {
   for (const char* irq : {"40", "41"})
     hyper_v.write(fmt::format("/sys/kernel/irq/{}/chip_name", irq), "Hyper-V PCIe MSI");
   EXPECT_EQ(gain_with(hyper_v, "5"), "");
+  FakeHost xen = one_managed_queue();
+  xen.write("/sys/hypervisor/type", "xen");
+  EXPECT_EQ(gain_with(xen, "5"), "");
 }
 
 }  // namespace

@@ -82,7 +82,9 @@ std::uint64_t module_incarnation(const Root& root, const std::string& path, std:
 
 bool says_down(std::string_view text) { return trim(text) == "down"; }
 
-bool module_knows_chip(std::string_view chip) {
+bool module_knows_chip(DeviceFiles& files, std::string_view chip, std::string_view pci_address) {
+  // Both can hide behind the usual chips. VMD's PCI domains have five digits.
+  if (pci_address.find(':') == 5 || files.text("/sys/hypervisor/type") == "xen") return false;
   constexpr std::array<std::string_view, 4> known{"IR-PCI-MSI", "PCI-MSI", "ITS-MSI", "ITS-PCI-MSI"};
   return std::ranges::any_of(known, [&](std::string_view name) { return chip.starts_with(name); });
 }
