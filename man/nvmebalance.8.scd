@@ -81,7 +81,7 @@ It needs no policy; to write one, see *nvmebalance.yaml*(5).
 	Print one JSON document on standard output; see *JSON*.
 
 *--format* table|json|script
-	How *plan* prints. A _script_ makes the same writes from bash, for a host that may not run a daemon, and takes them back if its argument is _undo_. It holds for this boot only. Advice and withheld changes are comments in it, and a managed vector is reported but is no error. With *NVMEBALANCE_ROOT* set to a directory, it writes below that and leaves threads alone.
+	How *plan* prints. A _script_ makes the writes from bash, with RFS in place of RSS slots, for a host that may not run a daemon, and takes them back if its argument is _undo_. It holds for this boot only. Advice and withheld changes are comments in it, and a managed vector is reported but is no error. With *NVMEBALANCE_ROOT* set to a directory, it writes below that and leaves threads alone.
 
 *--all*
 	Show every controller, queue, change and piece of advice. By default like ones are folded together, and so are the alternatives to a recommendation.

@@ -40,7 +40,11 @@ ExitStatus plan_command(const Options& options) {
   std::vector<Error> warnings;
   const JournalState journal = read_journal(*source->root, warnings);
   console::warn(warnings);
-  const Snapshot snapshot = read_machine(*source->root, journal, policy.applications);
+  Snapshot snapshot = read_machine(*source->root, journal, policy.applications);
+  // ethtool cannot set single slots, so a script must be planned without them.
+  if (options.format == Format::Script) {
+    for (auto& [name, nic] : snapshot.nics) nic.steering.slots.reset();
+  }
   const auto activity = find_activity(options, *source, snapshot, policy.observer);
   if (!activity) return console::refuse(activity.error());
 

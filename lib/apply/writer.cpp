@@ -26,9 +26,6 @@ constexpr Duration deadline_after_stuck_write{50};
 // How long the kernel gets to act on a value. It needs one interrupt, so an idle queue never does.
 constexpr Duration effect_deadline{1000};
 
-// A driver restarts a queue some time after the write. This lets one be back before the next one stops.
-constexpr Duration queue_restart_time{50};
-
 // The snapshot may be seconds old, and a write to a controller that has since lost its target can wait for minutes.
 bool is_live_now(const Root& root, const Controller* controller) {
   if (controller == nullptr || controller->state.empty()) return true;

@@ -99,7 +99,13 @@ void Engine::read(Time now) {
   }
   const CpuSet usable = usable_cpus(snapshot_.processors);
   const CpuSet were_online = snapshot_.processors.online;
-  snapshot_ = machine_.read(snapshot_, now);
+  const Snapshot before = std::exchange(snapshot_, machine_.read(snapshot_, now));
+  for (const auto& [name, nic] : snapshot_.nics) {
+    const auto known = before.nics.find(name);
+    if (known != before.nics.end() && known->second.receive_queues.size() != nic.receive_queues.size()) {
+      disturbances_.new_channels.insert(name);
+    }
+  }
   // The events of these CPUs may have been lost.
   if (!were_online.empty()) disturbances_.hotplugged |= snapshot_.processors.online - were_online;
   must_read_ = false;

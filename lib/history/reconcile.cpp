@@ -44,7 +44,7 @@ class Reconciler {
     entry.overruled = exposure_.stays_exposed(id) ? entry.overruled + (state == Overruled ? 1 : 0) : 0;
     if (state == Ours) return Fate::Kept;
     entry.written = snapshot_.settings.at(id).value;
-    entry.intended.reset();
+    if (state != Displaced || !kind_of(id.kind).may_block) entry.intended.reset();  // or it may land yet
     return (state == Landed || state == Unwritten) && entry.written == entry.original ? Fate::Dropped : Fate::Kept;
   }
 
@@ -63,6 +63,7 @@ class Reconciler {
     // A reset matters only if the value has changed: its event can arrive after we have placed the new vectors.
     const Driver::Cause cause = driver_of(id.kind).cause_of_change(id, entry, snapshot_, disturbances_);
     if (cause == Driver::Cause::Reset) return Reset;
+    if (kind.on_hotplug == OnHotplug::DriverRewrites && disturbances_.new_channels.contains(id.device)) return Reset;
     if (cause == Driver::Cause::Kernel) return Displaced;
     if (setting.driver_value && (setting.value == *setting.driver_value || setting.value == entry.original)) {
       return Displaced;

@@ -5,12 +5,16 @@
 #include <string>
 #include <vector>
 
+#include "base/time.hpp"
 #include "levers/system_calls.hpp"
 #include "model/change.hpp"
 #include "model/journal_state.hpp"
 #include "model/snapshot.hpp"
 
 namespace nvmebalance {
+
+// A NIC's driver restarts a queue some time after the write. This lets one be back before the next one stops.
+constexpr Duration queue_restart_time{50};
 
 struct WriteError {
   Outcome::Status status{};

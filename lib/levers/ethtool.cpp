@@ -167,15 +167,15 @@ Attempt<std::optional<std::string>> EthtoolDriver::change(const Target& target, 
 Driver::Cause EthtoolDriver::cause_of_change(const SettingId& id, const JournalEntry& entry, const Snapshot& snapshot,
                                              const Disturbances& /*disturbances*/) const {
   const std::string& value = snapshot.settings.at(id).value;
-  // A replacement that was cut short has deleted the rule that we took over, which we still owe its owner.
-  if (value.empty()) return entry.intended && !entry.original.empty() ? Cause::Kernel : Cause::Reset;
+  // A replacement has deleted the old rule, which we may owe to its owner, and can still insert the new one.
+  if (value.empty()) return entry.intended ? Cause::Kernel : Cause::Reset;
   return value == RssTable::default_value ? Cause::Kernel : Cause::Somebody;
 }
 
 ShellSteps EthtoolDriver::as_shell(const Change& change, const Snapshot& /*snapshot*/) const {
   ShellSteps steps{.functions = {script_for_nics}, .checks = {"has_nic " + shell_word(change.setting.device)}};
   if (change.setting.kind == SettingKind::RssSlot) {
-    steps.apply = {"echo 'ethtool cannot set single slots of an RSS table: that takes nvmebalance apply' >&2"};
+    steps.apply = {"problem 'ethtool cannot set single slots of an RSS table: that takes nvmebalance apply'"};
     steps.undo = {": # the RSS table was not changed"};
     return steps;
   }

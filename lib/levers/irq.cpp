@@ -71,6 +71,11 @@ ShellSteps IrqDriver::as_shell(const Change& change, const Snapshot& snapshot) c
     steps.undo = {put_command(change, {fired_on}), fmt::format("await_irq {} {}", number(*setting.irq), fired_on)};
   }
   steps.undo.push_back(put_command(change, masks_to_try(change.from, snapshot.processors)));
+  if (setting.restarts_queue) {
+    const std::string pause = fmt::format("sleep {}", std::chrono::duration<double>{queue_restart_time}.count());
+    steps.apply.push_back(pause);
+    steps.undo.push_back(pause);
+  }
   return steps;
 }
 

@@ -51,9 +51,10 @@ struct JournalState {
 
 // What happened since the last reading that changes values without being anybody's tuning.
 struct Disturbances {
-  CpuSet hotplugged;            // went offline or came online, whatever they are now
-  std::set<std::string> reset;  // controller keys
-  bool is_complete = false;     // somebody listened all the while, and lost no event
+  CpuSet hotplugged;                   // went offline or came online, whatever they are now
+  std::set<std::string> reset;         // controller keys
+  std::set<std::string> new_channels;  // NICs whose number of queues has changed
+  bool is_complete = false;            // somebody listened all the while, and lost no event
 };
 
 }  // namespace nvmebalance

@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::string_view script_opening = R"(#!/bin/bash
 # The writes that nvmebalance plans for one host. Run it as root; with the argument `undo` it puts the old values
-# back. It keeps no journal and does not follow the load. A reboot or a controller's reset undoes it.
+# back. It keeps no journal and does not follow the load. A reboot undoes it, and a drive's reset its own part.
 # If NVMEBALANCE_ROOT names a directory, /proc, /sys and /run are taken to be below it.
 )";
 

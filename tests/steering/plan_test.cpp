@@ -127,6 +127,20 @@ TEST(Steering, LeavesACustomTableAloneUnlessItTakesOver) {
   EXPECT_EQ(taking.arrivals("2,5"), "2 5");
 }
 
+TEST(Steering, SendsNoFlowToAQueueThatACustomTableLeavesOut) {
+  SteeringState state = with_rules(8, 64);
+  state.table = with_table(4).table;
+  const FakeHost host = steerable(state, {.channels = 8, .affinity = {"0", "1", "2", "3", "4", "5", "6", "7"}});
+  SteeringScene polite{host};
+  polite.submit("5");
+  EXPECT_THAT(targets(polite.settle(), SettingKind::NtupleRule), ElementsAre(testing::Lt("4")));
+  EXPECT_EQ(polite.arrivals("5"), "5");
+
+  SteeringScene taking{host, "takeover: true"};
+  taking.submit("5");
+  EXPECT_THAT(targets(taking.plan(), SettingKind::NtupleRule), ElementsAre("5"));
+}
+
 TEST(Steering, WritesNoSlotForAHashThatTheTableDoesNotExplain) {
   SteeringScene scene{steerable(with_table(8))};
   scene.hashes = {{2, 8}, {5, 16}};

@@ -1,5 +1,8 @@
 #include "apply/bench.hpp"
 #include "discover/recheck.hpp"
+#include "engine/engine.hpp"
+#include "engine/host_machine.hpp"
+#include "levers/driver.hpp"
 #include "steering/hosts.hpp"
 
 namespace nvmebalance {
@@ -76,6 +79,16 @@ TEST(Rules, ThatWeTookOverComeBackAfterAReplacementThatFailedHalfWay) {
   EXPECT_EQ(state_of(bench).text(), original.text());
 }
 
+TEST(Rules, StayOursIfTheyAreReadInTheMiddleOfAReplacement) {
+  Bench bench{steerable(with_rules(8, 8), ruled_nic)};
+  JournalState journal{.held = {{rule_at(40001), {.written = "2", .intended = "5"}}}};
+  journal = reconcile(journal, read_snapshot(bench.root)).journal;
+  set_state(bench, with_rules(8, 8, {{7, 5, flow_at(40001)}}));
+  journal = reconcile(journal, read_snapshot(bench.root)).journal;
+  ASSERT_TRUE(journal.held.contains(rule_at(40001)));
+  EXPECT_EQ(journal.held.at(rule_at(40001)).written, "5");
+}
+
 TEST(Rules, AreNotForgottenWhileTheNicDoesNotAnswer) {
   Bench bench{steerable(with_rules(8, 8), ruled_nic)};
   bench.change(rule_at(40001), "1");
@@ -137,6 +150,20 @@ TEST(NicMasks, ThatADriverRewritesAreNotYielded) {
   EXPECT_TRUE(yields("mlx5_core", "3"));
 }
 
+TEST(NicMasks, ThatChangeWithTheNumberOfChannelsAreTheDrivers) {
+  for (const bool has_more_channels : {true, false}) {
+    Bench bench{driven_by("virtio_net")};
+    bench.change(mask_id, "5");
+    HostMachine machine{bench.root, std::move(bench.writer)};
+    Engine engine{machine, Engine::Pace::Continuous};
+    engine.read({});
+    if (has_more_channels) bench.directory.write("/sys/class/net/eth0/queues/rx-2/rps_cpus", "00");
+    bench.set(mask_id, "6");
+    engine.read({});
+    EXPECT_EQ(machine.journal().yielded.contains(mask_id), !has_more_channels);
+  }
+}
+
 TEST(NicMasks, ThatADriverReappliesKeepTheirOriginal) {
   Bench bench{driven_by("ice")};
   bench.change(mask_id, "5");
@@ -166,6 +193,11 @@ TEST(NicMasks, MoveOneAtATimeWhereAMoveRestartsAQueue) {
   bench.write({{mask_id, "5"}, {{SettingKind::NicIrqAffinity, "eth0", "eth0-TxRx-1"}, "6"}});
   ASSERT_EQ(written.size(), 2);
   EXPECT_GE(written[1] - written[0], Duration{50});
+
+  const ShellSteps steps =
+      driver_of(mask_id.kind).as_shell({.setting = mask_id, .from = "1", .to = "5"}, bench.snapshot);
+  EXPECT_EQ(steps.apply.back(), "sleep 0.05");
+  EXPECT_EQ(steps.undo.back(), "sleep 0.05");
 }
 
 }  // namespace

@@ -95,10 +95,16 @@ bool FlowSteering::may_write(const std::optional<SettingId>& id) const {
 std::vector<Channel> FlowSteering::find_channels() const {
   const Positions planned{context_, desired_, When::Planned};
   const Positions now{context_, desired_, When::Now};
+  // A queue that somebody's table leaves out is kept for another use, such as AF_XDP, which would swallow our replies.
+  const RssTable& table = nic_.steering.table;
+  const bool has_reserved_queues = !context_.policy.takeover && !table.slots.empty() &&
+                                   !table.is_default(nic_.receive_queues.size()) &&
+                                   !(nic_.steering.slots && desired_.held(*nic_.steering.slots));
   std::vector<Channel> channels;
   for (const NicVector& entry : nic_.vectors) {
     const Vector& vector = entry.vector;
     if (!entry.receive_queue || !vector.affinity) continue;
+    if (has_reserved_queues && std::ranges::count(table.slots, *entry.receive_queue) == 0) continue;
     Channel channel{.queue = *entry.receive_queue, .at = planned.of(vector)};
     channel.is_movable = desired_.is_managed(vector) != true && !vector.foreign_sharers && may_write(vector.affinity);
     channel.is_held = desired_.held(*vector.affinity) != nullptr;
