@@ -130,7 +130,7 @@ void read_vectors(DeviceFiles& files, Scan& scan, const std::string& function, C
 
   const std::string& chip = scan.names.chip_of(files, served.begin()->first);
   controller.behind_vmd = mentions(chip, "VMD");
-  controller.module_knows_chip = module_knows_chip(files, chip, controller.address);
+  controller.module_knows_chip = module_knows_chip(chip);
   for (const auto& [irq, qids] : served) {
     const std::string item = queue_item(*qids.rbegin());
     const std::string owner = controller.name + item;

@@ -64,6 +64,11 @@ void read_queue_cpu(DeviceFiles& files, Controller& controller, Queue& queue, Sn
 void read_module(DeviceFiles& files, const Kernel& kernel, Snapshot& snapshot) {
   if (files.has_gone("/sys/module/nvmebalance")) {
     snapshot.could_load_module = kernel.is_from(5, 10);
+    // Xen and VMD can hide behind the usual chips. VMD's PCI domains have five digits.
+    const bool is_under_xen = files.text("/sys/hypervisor/type") == "xen";
+    for (Controller& controller : snapshot.controllers) {
+      if (is_under_xen || controller.address.find(':') == 5) controller.module_knows_chip = false;
+    }
     return;
   }
   const bool has_bound_workers = !snapshot.tcp_workers.unbound;
@@ -82,9 +87,7 @@ std::uint64_t module_incarnation(const Root& root, const std::string& path, std:
 
 bool says_down(std::string_view text) { return trim(text) == "down"; }
 
-bool module_knows_chip(DeviceFiles& files, std::string_view chip, std::string_view pci_address) {
-  // Both can hide behind the usual chips. VMD's PCI domains have five digits.
-  if (pci_address.find(':') == 5 || files.text("/sys/hypervisor/type") == "xen") return false;
+bool module_knows_chip(std::string_view chip) {
   constexpr std::array<std::string_view, 4> known{"IR-PCI-MSI", "PCI-MSI", "ITS-MSI", "ITS-PCI-MSI"};
   return std::ranges::any_of(known, [&](std::string_view name) { return chip.starts_with(name); });
 }

@@ -15,6 +15,6 @@ void read_module(DeviceFiles& files, const Kernel& kernel, Snapshot& snapshot);
 [[nodiscard]] bool says_down(std::string_view text);
 
 // Whether the module supports an interrupt chip of this name. It checks the chips below that one as well.
-[[nodiscard]] bool module_knows_chip(DeviceFiles& files, std::string_view chip, std::string_view pci_address);
+[[nodiscard]] bool module_knows_chip(std::string_view chip);
 
 }  // namespace nvmebalance::reading
