@@ -24,12 +24,13 @@ constexpr Duration narrow_unit_interval = std::chrono::seconds{1};
 // A service that has just started takes a few seconds to settle, and its load may not stand out from the others'.
 constexpr Duration start_of_a_unit = std::chrono::seconds{10};
 
-std::set<std::string> running_applications(const Snapshot& snapshot) {
-  std::set<std::string> names;
+// Each with its incarnation, since a restart can be over between two readings.
+std::set<std::pair<std::string, std::uint64_t>> running_applications(const Snapshot& snapshot) {
+  std::set<std::pair<std::string, std::uint64_t>> runs;
   for (const auto& [name, unit] : snapshot.applications.units) {
-    if (unit.is_running()) names.insert(name);
+    if (unit.is_running()) runs.emplace(name, snapshot.settings.at(unit.cpus).incarnation);
   }
-  return names;
+  return runs;
 }
 
 // Whether the interface carries NVMe, or we have changed it. It may have gone for now, as its driver is reloaded.
@@ -70,7 +71,7 @@ EngineEvents ControlLoop::pass(Time now) {
   if (has_narrow_unit()) {
     if (const auto cpus = sampling_->sample_cpus(engine_.snapshot(), now)) engine_.note_cpu_load(*cpus);
   }
-  const std::set<std::string> were_running = running_applications(engine_.snapshot());
+  const auto were_running = running_applications(engine_.snapshot());
   engine_.pass(sampling_->activity(), is_new_sample, now);
 
   EngineEvents events = engine_.take_events();
