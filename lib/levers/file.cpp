@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <thread>
 #include <tuple>
 
 #include "base/text.hpp"
@@ -95,7 +96,12 @@ Attempt<std::optional<std::string>> FileDriver::change(const Target& target, con
   const int error =
       write_first_accepted(request, [&](const std::string& value) { return write_file_value(target, *file, value); });
   if (error != 0) return failure_of(target, error, status_of(target, request, error));
-  const auto written = read_file_value(target);
+  auto written = read_file_value(target);
+  // While another CPU carries out a deferred move, the kernel shows the old mask once more for a moment.
+  if (target.setting.irq && written == *present && *present != request.values.front()) {
+    std::this_thread::sleep_for(Duration{10});
+    written = read_file_value(target);
+  }
   return written ? std::optional{*written} : std::nullopt;
 }
 

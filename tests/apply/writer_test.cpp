@@ -272,6 +272,17 @@ TEST(Writer, SaysThatAWorkersCpuCannotBeHandedBack) {
   EXPECT_THAT(bench.restore(), IsEmpty());
 }
 
+TEST(Writer, IsNotMisledByTheOldMaskInTheMiddleOfAMove) {
+  Bench bench;
+  int reads = 0;
+  bench.system->fault = [&](Step step, std::string_view) {
+    if (step == Step::Read) bench.directory.write("/proc/irq/42/smp_affinity_list", ++reads < 3 ? "4-7\n" : "5\n");
+    return 0;
+  };
+  EXPECT_EQ(bench.change(second_vector, "5"), Status::Written);
+  EXPECT_EQ(bench.journal().held.at(second_vector).written, "5");
+}
+
 TEST(Writer, RecordsWhatTheKernelReadsBack) {
   Bench bench;
   std::string kept = "5";
