@@ -25,6 +25,7 @@ make_root() { # SUITE PACKAGE...
 in_root() { # COMMAND...
   # shellcheck disable=SC2016
   unshare --mount bash -ec 'mount --bind root root && mount --rbind /dev root/dev && mount -t proc proc root/proc
+    mount --bind /var/lock root/run/lock # the lab queues its guests on this
     for folder in /proc/irq /proc/sys /sys; do mount -o bind,ro $folder "root$folder"; done
     exec chroot root env -i HOME=/root PATH=/usr/sbin:/usr/bin:/sbin:/bin DEBIAN_FRONTEND=noninteractive "$@"' - "$@"
 }
