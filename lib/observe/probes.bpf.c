@@ -173,7 +173,7 @@ SEC("tp_btf/napi_gro_frags_entry")
 int BPF_PROG(nb_arrived_paged, struct sk_buff* packet) {
   if (!following_sockets || !packet) return 0;
   const unsigned char* payload = BPF_CORE_READ(packet, data);
-  if (packet->len == packet->data_len) bpf_core_read(&payload, sizeof payload, &packet->cb);
+  if (packet->len == packet->data_len) bpf_core_read((void*)&payload, sizeof payload, &packet->cb);
   return count_arrival(packet, payload);
 }
 
