@@ -127,6 +127,11 @@ Result<void> Systemd::start(const StopHook& hook) const {
       result =
           sd_bus_message_append(message, "(sv)", "Conditions", "a(sbbs)", 1, "ConditionPathExists", 1, 0, path.c_str());
     }
+    const auto append_input = [&] {
+      return sd_bus_message_append_array(message, 'y', hook.input.data(), hook.input.size());
+    };
+    if (result >= 0) result = sd_bus_message_append(message, "(sv)", "StandardInput", "s", "data");
+    if (result >= 0) result = append_property(message, "StandardInputData", "ay", append_input);
     const auto append_stop = [&] { return append_command(message, hook.command); };
     if (result >= 0) result = append_property(message, "ExecStop", "a(sasb)", append_stop);
     if (result >= 0) result = sd_bus_message_close_container(message);

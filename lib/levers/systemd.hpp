@@ -25,7 +25,8 @@ class Systemd {
     std::string name, description;
     std::string before_stop_of;           // it is stopped first whenever that unit stops or restarts
     std::vector<std::string> needs_file;  // it does not start, or start again, unless one of these exists
-    std::vector<std::string> command;     // what it runs as it stops
+    std::vector<std::string> command;  // what it runs as it stops; a reload of systemd garbles any shell syntax in it
+    std::string input;                 // that command's standard input
   };
   [[nodiscard]] Result<void> start(const StopHook& hook) const;
   // Only queues the job. A unit that is not loaded is no error.

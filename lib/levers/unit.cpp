@@ -75,7 +75,8 @@ Result<void> narrow(const Root& root, const Systemd& systemd, const std::string&
                               .description = "Give a unit that nvmebalance has placed all CPUs before it stops",
                               .before_stop_of = unit,
                               .needs_file = runtime_drop_ins(unit),
-                              .command = {"/bin/sh", "-c", widening_script, "sh", unit, cpus}};
+                              .command = {"/bin/sh", "-s", "--", unit, cpus},
+                              .input = widening_script};
   companion.command.insert(companion.command.end(), companion.needs_file.begin(), companion.needs_file.end());
   const auto has_started = [&] { return systemd.is_steady(companion.name); };
   const auto narrowed = allow(root, systemd, unit, CpuSet::list_or_empty(cpus), cpus)
