@@ -24,4 +24,6 @@ use_prometheus() {
   local tree
   tree=$("$checkout/scripts/unpack-package" prometheus)
   PATH=$tree/usr/bin:$PATH
+  # From Debian 13 it is a package of its own.
+  [[ -x $tree/usr/bin/promtool ]] || PATH=$("$checkout/scripts/unpack-package" promtool)/usr/bin:$PATH
 }
