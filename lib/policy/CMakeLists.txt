@@ -1,4 +1,8 @@
 find_package(yaml-cpp REQUIRED)
+# Its name before 0.8.
+if(NOT TARGET yaml-cpp::yaml-cpp)
+  add_library(yaml-cpp::yaml-cpp ALIAS yaml-cpp)
+endif()
 
 nvmebalance_library(policy
   SOURCES
@@ -11,4 +15,4 @@ nvmebalance_library(policy
     values.cpp
     warnings.cpp
   PUBLIC nb_base
-  PRIVATE yaml-cpp)
+  PRIVATE yaml-cpp::yaml-cpp)
