@@ -101,7 +101,7 @@ TEST(RemedyCommand, CarriesOutThePrintedAdviceToReconnect) {
 TEST(Help, OfEachCommandHasAnExampleThatItAccepts) {
   const std::string all = run_program({program, "--help"}).out;
   const std::string list = all.substr(all.find("Commands:"));
-  const std::regex command{"\n  ([-a-z]+)  "}, example{"\nExample: [^\n]+\n  nvmebalance ([^\n]+)"};
+  const std::regex command{"\n  ([-a-z]+)  "}, example{"\nExample: [^\n]+\n *nvmebalance ([^\n]+)"};
   int commands = 0;
   for (std::sregex_iterator name{list.begin(), list.end(), command}; name != std::sregex_iterator{};
        ++name, ++commands) {

@@ -175,7 +175,6 @@ TEST(Policy, AFaultNamesItsFileLineAndCause) {
       {"rules:\n- match: {nqn: *db}", 2, "quote a value that starts with *"},
       {"rules: [match: {name: nvme?}]", 1, "quote a value that holds ?"},
       {"rules: &a [*a]", 1, "an alias inside"},
-      {",", 1, "',' is outside the document"},
       {"exclude_cpus: [1, 2\n", 1, "'[' is not closed"},
       {"mode: observe\n  guard: true", 2, "check the indentation"},
       {"mode: !x observe", 1, "tag"},
@@ -198,6 +197,9 @@ TEST(Policy, AFaultNamesItsFileLineAndCause) {
   for (const auto& [text, line, cause] : cases) {
     EXPECT_THAT(refusal(text), AllOf(StartsWith(fmt::format("p.yaml:{}: ", line)), HasSubstr(cause))) << text;
   }
+  // yaml-cpp 0.7 would loop on this, and its newest releases refuse it themselves.
+  EXPECT_THAT(refusal(","),
+              AllOf(StartsWith("p.yaml:1: "), testing::ContainsRegex("',' is outside the document|flow indicator")));
 }
 
 TEST(Policy, InputPastTheLimitsIsRefused) {

@@ -61,7 +61,7 @@ std::string help_for(std::vector<std::string> words) {
 }
 
 Words commands_in_help() { return found(between(help_for({}), "Commands:", "\n\n"), R"(\n  ([-a-z]+))"); }
-Words options_in_help(const std::string& help) { return found(help, R"(\n  (?:-[a-z],)?(--[-a-z]+))"); }
+Words options_in_help(const std::string& help) { return found(help, R"(\n +(?:-[a-z], *)?(--[-a-z]+))"); }
 
 Words bash_offers(const std::string& line) {
   const std::string script = fmt::format(

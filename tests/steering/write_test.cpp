@@ -195,7 +195,9 @@ TEST(NicMasks, MoveOneAtATimeWhereAMoveRestartsAQueue) {
   EXPECT_GE(written[1] - written[0], Duration{50});
 
   const ShellSteps steps =
-      driver_of(mask_id.kind).as_shell({.setting = mask_id, .from = "1", .to = "5"}, bench.snapshot);
+      driver_of(mask_id.kind)
+          .as_shell({.setting = mask_id, .path = bench.snapshot.settings.at(mask_id).path, .from = "1", .to = "5"},
+                    bench.snapshot);
   EXPECT_EQ(steps.apply.back(), "sleep 0.05");
   EXPECT_EQ(steps.undo.back(), "sleep 0.05");
 }
